@@ -1,0 +1,1 @@
+"""One renderer each. A renderer sees a Report and nothing else."""

@@ -1,0 +1,28 @@
+"""What many tests need: making submissions on the fly, and running the real command."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "submissions_example"
+QGRADE = str(Path(sys.executable).with_name("qgrade"))
+
+
+def write_tree(folder, files):
+    """Write {relative name: text or bytes} under a folder, and return the folder."""
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def qgrade(*arguments, **options):
+    command = [QGRADE, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=150, **options)
+
+
+def codes(result):
+    """The finding codes of a report or of one check."""
+    return [finding.code for finding in result.findings]
