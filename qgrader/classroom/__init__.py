@@ -1,0 +1,1 @@
+"""Many submissions at once: a platform's download in, its gradebook out."""
