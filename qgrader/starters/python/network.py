@@ -1,0 +1,74 @@
+"""A small neural network: linear layers with tanh between them, trained by Adam."""
+
+import json
+from itertools import pairwise
+
+import numpy as np
+
+
+class Layer:
+    def __init__(self, weights, bias):
+        self.table = np.column_stack([weights, bias])  # a row for each unit: its weights, then its bias
+        self.weights, self.bias = self.table[:, :-1], self.table[:, -1]
+        self.mean, self.mean_square = np.zeros_like(self.table), np.zeros_like(self.table)
+        self.updates = 0
+
+    def descend(self, gradient, rate):
+        """One step of Adam, which gives each weight a step size of its own."""
+        self.updates += 1
+        self.mean += 0.1 * (gradient - self.mean)
+        self.mean_square += 0.001 * (gradient**2 - self.mean_square)
+        warm_up = (1 - 0.999**self.updates) ** 0.5 / (1 - 0.9**self.updates)
+        self.table -= rate * warm_up * self.mean / (np.sqrt(self.mean_square) + 1e-8)
+
+
+class Network:
+    def __init__(self, layers):
+        self.layers = layers
+
+    @classmethod
+    def random(cls, sizes, rng):
+        """An untrained network. Sizes [4, 16, 2] mean 4 inputs, 16 tanh units and 2 outputs."""
+        shapes = pairwise(sizes)
+        return cls([Layer(rng.uniform(-1, 1, (out, n)) / n**0.5, np.zeros(out)) for n, out in shapes])
+
+    def predict(self, inputs):
+        """A row of outputs for each row of inputs."""
+        return self._signals(inputs)[-1]
+
+    def best_actions(self, inputs):
+        """For each row of inputs, the index of the highest output."""
+        return self.predict(inputs).argmax(axis=1)
+
+    def train(self, inputs, targets, rate):
+        """Move predict(inputs) one small step toward the targets."""
+        signals = self._signals(inputs)
+        blame = (signals.pop() - targets) / len(inputs)
+        for layer in reversed(self.layers):
+            below = signals.pop()
+            gradient = np.column_stack([blame.T @ below, blame.sum(axis=0)])
+            blame = (blame @ layer.weights) * (1 - below**2)
+            layer.descend(gradient, rate)
+
+    def _signals(self, inputs):
+        """What goes into each layer, and then what comes out of the last."""
+        signals = [np.asarray(inputs)]
+        for layer in self.layers:
+            total = signals[-1] @ layer.weights.T + layer.bias
+            signals.append(total if layer is self.layers[-1] else np.tanh(total))
+        return signals
+
+    def save(self, path):
+        entries = []
+        for layer in self.layers:
+            weights, bias = layer.weights.tolist(), layer.bias.tolist()
+            entries.append({"type": "linear", "units": len(bias), "weights": weights, "bias": bias})
+            entries.append({"type": "tanh", "units": len(bias)})
+        path.write_text("[" + ",\n".join(map(json.dumps, entries[:-1])) + "]\n")
+
+    @classmethod
+    def load(cls, path):
+        entries = json.loads(path.read_bytes())
+        if [entry["type"] for entry in entries] != ["linear", "tanh"] * (len(entries) // 2) + ["linear"]:
+            raise ValueError(f"{path.name} is not linear layers with tanh between them. Train again.")
+        return cls([Layer(entry["weights"], entry["bias"]) for entry in entries[::2]])
