@@ -1,0 +1,1 @@
+"""Fingerprints of source code that survive renaming, reordering, comments and formatting."""
