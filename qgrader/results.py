@@ -10,6 +10,8 @@ Severity = Literal["error", "warning", "review"]
 CheckStatus = Literal["passed", "failed", "skipped", "error"]
 Isolation = Literal["full", "reduced", "none"]
 
+NOT_TESTED = "Not tested: needs `qgrade check`"
+
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     """What happened, where, and what to do next. `output` holds the program's own words."""
@@ -53,6 +55,15 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def findings(self) -> list[Finding]:
         return [finding for check in self.checks for finding in check.findings]
+
+    @property
+    def failed(self) -> bool:
+        return any(check.status == "failed" for check in self.checks)
+
+    @property
+    def untested(self) -> list[str]:
+        """The checks that `lint` or `pack` left to a full `check`."""
+        return [check.id for check in self.checks if check.message == NOT_TESTED]
 
     def check(self, check_id: str) -> CheckResult:
         return next(check for check in self.checks if check.id == check_id)

@@ -1,0 +1,1 @@
+"""From a build script to a program that can be started."""

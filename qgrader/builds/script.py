@@ -1,0 +1,73 @@
+"""The build script's text: making it fit for bash, and seeing whether it runs the program itself."""
+
+import posixpath
+import re
+import shlex
+from typing import NamedTuple
+
+from qgrader.archives import Submission
+from qgrader.builds.run_command import starts_a_program
+from qgrader.sandbox import Sandbox
+from qgrader.text import decode
+
+_LARGEST_CONVERTED = 1_000_000
+_BUILD_STEP = re.compile(r"-m\s+(?:pip|venv|py_compile|compileall|ensurepip)\b|\s-c\s|configure|gradlew|mvnw")
+
+
+class Launch(NamedTuple):
+    """A line of the script that starts a program."""
+
+    line: int
+    command: str
+    is_last: bool
+
+
+class Script(NamedTuple):
+    name: str
+    text: str
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.name)
+
+    @property
+    def invocation(self) -> str:
+        options = re.match(r"#!.*sh[ \t]+(-[euxv]+)\b", self.text)
+        return f"bash {options[1] if options else ''} {shlex.quote(posixpath.basename(self.name))}"
+
+    def launches(self) -> list[Launch]:
+        text = re.sub(
+            r"(?ms)<<-?\s*['\"]?(\w+).*?^\s*\1$", lambda body: "\n" * body[0].count("\n"), self.text
+        )
+        lines = [
+            (number, line.strip().removeprefix("exec "))
+            for number, line in enumerate(text.split("\n"), start=1)
+            if line.strip() and not line.lstrip().startswith("#")
+        ]
+        return [
+            Launch(number, line, number == lines[-1][0])
+            for number, line in lines
+            if starts_a_program(line[:500]) and not _BUILD_STEP.search(line)
+        ]
+
+
+def install_scripts(submission: Submission, sandbox: Sandbox) -> Script:
+    """Rewrite the sandbox's shell scripts as bash needs them: UTF-8, with Unix line endings."""
+    build_script = submission.build_script()
+    assert build_script, "the hygiene gate lets no submission through without one"
+    script = Script(build_script, "")
+    for name in submission.files:
+        is_script = name == build_script or name.endswith((".sh", ".bash"))
+        if not is_script or (submission.root / name).stat().st_size > _LARGEST_CONVERTED:
+            continue
+        data = (submission.root / name).read_bytes()
+        text = re.sub(r"\r\n?", "\n", decode(data))
+        if name.lower().endswith(".bat"):
+            from qgrader.builds.batch_file import batch_to_bash
+
+            text = batch_to_bash(text)
+        if text and text.encode() != data:
+            sandbox.write(name, text.encode())
+        if name == build_script:
+            script = Script(name, text)
+    return script

@@ -1,0 +1,110 @@
+"""One submission in its sandbox. Each step is done when a check first needs it, and only once."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from qgrader.archives import Submission
+from qgrader.assignment import Assignment
+from qgrader.builds.builder import Build, build
+from qgrader.checks.outcome import Outcome
+from qgrader.errors import SubmissionError
+from qgrader.players.failures import require_toolchain
+from qgrader.players.program import Program
+from qgrader.results import Finding
+from qgrader.sandbox import open_sandbox
+
+if TYPE_CHECKING:
+    from qgrader.checks.who_plays import Casting
+    from qgrader.models import SavedModel
+    from qgrader.players.episodes import Act, Episodes
+
+
+class Attempt(ExitStack):
+    """Leaving the `with` block ends its processes and removes its work folder."""
+
+    def __init__(
+        self, submission: Submission, assignment: Assignment, command: str | None, isolate: bool
+    ) -> None:
+        super().__init__()
+        self.submission = submission
+        self.assignment = assignment
+        self._command = command
+        self._isolate = isolate
+        self._program: Program | None = None
+        self.sandbox = self.enter_context(
+            open_sandbox(submission.root, assignment.limits, assignment.environment, isolate=isolate)
+        )
+
+    def again(self) -> Attempt:
+        """The same submission, untouched, in a sandbox of its own."""
+        return Attempt(self.submission, self.assignment, self._command, self._isolate)
+
+    @cached_property
+    def build(self) -> Build:
+        return build(self.submission, self.sandbox, self.assignment, self._command)
+
+    @cached_property
+    def start_failure(self) -> Finding | None:
+        """Why there is no program to talk to, if there is none."""
+        failure = None if self.build.command else self.build.failure
+        if not failure:
+            try:
+                self.program()
+            except SubmissionError as error:
+                failure = error.finding
+        if failure:
+            # A script with no `set -e` carries on without its compiler, and that shows only here.
+            require_toolchain(self.build.output)
+        return failure
+
+    def program(self) -> Program:
+        """The running program, started afresh if it has died."""
+        if not (self._program and self._program.alive):
+            self._program = self.build.launch()
+            self.callback(self._program.close)
+            # The grader's slowest import, done while the program is busy starting.
+            import qgrader.games  # noqa: F401
+
+            self._program.await_hello()
+        return self._program
+
+    def program_player(self, seconds: float) -> Act:
+        program = self.program()
+        program.allow(seconds)
+        return program.act
+
+    def play(self, act: Act, episodes: range | None = None) -> Episodes:
+        from qgrader.games import CART_GAMES
+        from qgrader.players.episodes import play_episodes
+
+        rules, seed = self.assignment.balance, self.assignment.seed
+        episodes = episodes or range(rules.episodes)
+        seeds = range(seed + episodes.start, seed + episodes.stop)
+        return play_episodes(CART_GAMES[rules.game], act, seeds, rules.episode_seconds)
+
+    @cached_property
+    def models(self) -> list[SavedModel]:
+        from qgrader.models import find_models
+
+        return find_models(self.submission.root, self.submission.files)
+
+    @cached_property
+    def casting(self) -> Casting:
+        from qgrader.checks.who_plays import cast
+
+        return cast(self)
+
+    def unreported_failure(self) -> list[Finding]:
+        """What stopped the program, where the check that would say so is turned off."""
+        points = self.assignment.points
+        is_reported = points.start if self.build.command else points.build
+        return [] if is_reported or not self.start_failure else [self.start_failure]
+
+    def skipped_without_program(self) -> Outcome:
+        needs = (
+            "a program that answers `hello`" if self.build.command else "a build that prints its run command"
+        )
+        return Outcome("skipped", f"Needs {needs}", self.unreported_failure())

@@ -1,0 +1,79 @@
+"""Why the pole fell, read from the episodes and from the network's own Q-values."""
+
+import numpy as np
+
+from qgrader.assignment import BalanceRules
+from qgrader.models import Network
+from qgrader.players.episodes import FELL, OFF_TRACK, Episodes
+from qgrader.results import Finding
+
+# Cart-pole states: upright and calm, and about to fall, each to both sides.
+_GOOD_STATES = np.array([[0, 0, 0, 0], [0.05, 0, 0.01, -0.02], [-0.05, 0, -0.01, 0.02]], dtype=np.float32)
+_BAD_STATES = np.array([[0, -1, 0.19, 1.5], [0, 1, -0.19, -1.5]], dtype=np.float32)
+_FEWEST_MOVES = 20
+
+
+def value_gap(network: Network | None) -> dict[str, float]:
+    """The best Q-value in good states and in bad ones."""
+    if network is None:
+        return {}
+    good, bad = (float(network(states).max(axis=1).mean()) for states in (_GOOD_STATES, _BAD_STATES))
+    return {"good_state_value": round(good, 4), "bad_state_value": round(bad, 4)}
+
+
+def diagnose(episodes: Episodes, network: Network | None, rules: BalanceRules) -> list[Finding]:
+    early = episodes.endings[episodes.seconds < rules.target_seconds]
+    fell, off_track = int((early == FELL).sum()), int((early == OFF_TRACK).sum())
+    if not fell + off_track:
+        return []  # The program failed first, and that finding says why.
+    tally = (
+        f"Of {len(episodes.seconds):,} episodes, {fell:,} ended with the pole down"
+        + (f" and {off_track:,} off the track" if off_track else "")
+        + f" before {rules.target_seconds:g} s."
+    )
+    code, cause, hint = _cause(episodes, off_track > fell)
+    findings = [Finding(code, "error", f"{cause} {tally}".strip(), hint)]
+
+    gap = value_gap(network)
+    if gap and gap["good_state_value"] <= gap["bad_state_value"]:
+        message = (
+            f"The network values an upright pole at {gap['good_state_value']:.3g} and a falling one at "
+            f"{gap['bad_state_value']:.3g}. Good states should be worth more."
+        )
+        hint = "Check the reward's sign, that a fall does not bootstrap, and that you saved after training."
+        findings.append(Finding("bad-states-valued-higher", "warning", message, hint))
+    return findings
+
+
+def _cause(episodes: Episodes, mostly_off_track: bool) -> tuple[str, str, str]:
+    game, moves = episodes.game, episodes.moves
+    forces, tilts = game.force(moves.actions), game.tilt(moves.states)
+    if not np.ptp(forces):
+        what = "pushed right" if forces[0] > 0 else "pushed left" if forces[0] < 0 else "used no force"
+        return (
+            "one-action-only",
+            f"Every move was the same: it always {what}.",
+            "Print the Q-values in a few states. If they never change order, the network is untrained, "
+            "saturated by unscaled inputs, or not loaded.",
+        )
+    # Pushing mostly one way tips the pole the other way, so the fault must show on both sides.
+    sides = [forces[tilts * side > np.median(np.abs(tilts))] * side for side in (1, -1)]
+    if all(len(pushes) >= _FEWEST_MOVES and (pushes < 0).mean() > 0.8 for pushes in sides):
+        return (
+            "pushes-wrong-way",
+            "Whichever way the pole leans, the cart is pushed so that it leans further.",
+            "Check that the actions are not swapped, and that you take the largest Q-value, not the smallest.",
+        )
+    if mostly_off_track:
+        return (
+            "drifts-off-track",
+            "The pole stays up, but the cart drifts off the track.",
+            "Give the network x and v, count leaving the track as a failure, and train from starts "
+            "all along the track with γ near 1.",
+        )
+    return (
+        "falls-early",
+        "",
+        "Train longer, scale the inputs, and save the best network that you saw rather than the last. "
+        "The replay in `qgrade check --html report.html` shows how it falls.",
+    )

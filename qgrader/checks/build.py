@@ -1,0 +1,14 @@
+"""build: the script succeeds and prints the command that runs the program."""
+
+from qgrader.checks.attempt import Attempt
+from qgrader.checks.outcome import Outcome
+from qgrader.text import printable
+
+
+def check(attempt: Attempt) -> Outcome:
+    build = attempt.build
+    command = build.command and printable(attempt.sandbox.tidy(build.command))
+    if build.failure is None:
+        return Outcome("passed", f"Built; runs with `{command}`", build.warnings, {"command": command})
+    message = "Printed no run command" if build.failure.code == "no-run-command" else "The build failed"
+    return Outcome("failed", message, [build.failure, *build.warnings], {"command": command})

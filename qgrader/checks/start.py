@@ -1,0 +1,19 @@
+"""start: the program answers `hello` within the start limit."""
+
+from qgrader.checks.attempt import Attempt
+from qgrader.checks.outcome import Outcome
+from qgrader.results import Finding
+
+
+def check(attempt: Attempt) -> Outcome:
+    failure = attempt.start_failure
+    if not attempt.build.command:
+        return attempt.skipped_without_program()
+    if failure:
+        return Outcome("failed", "Did not answer `hello`", [failure])
+    if not attempt.program().plays_game:
+        game = attempt.assignment.balance.game
+        message = f"Your program answered `unknown` to `hello 1 {game}`."
+        hint = f"This assignment's game is `{game}`. Train a model for it, and answer `@qgrade ready`."
+        return Outcome("failed", f"Does not play `{game}`", [Finding("bad-reply", "error", message, hint)])
+    return Outcome("passed", "Answered `hello`")

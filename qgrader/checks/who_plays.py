@@ -1,0 +1,88 @@
+"""Whose play counts: the program's if its actions come from a saved model, or else the saved model's."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from qgrader.checks.integrity import agreeing_network, depends_on
+from qgrader.errors import SubmissionError
+from qgrader.models import Network
+from qgrader.players.episodes import Episodes
+from qgrader.players.saved_model import choose, greedy, playable
+from qgrader.results import Finding
+
+if TYPE_CHECKING:
+    from qgrader.checks.attempt import Attempt
+
+
+class Casting(NamedTuple):
+    # "program", "model", or None when nothing can play.
+    player: str | None = None
+    episodes: Episodes | None = None
+    # The network behind the play and its file, where it is known to take raw observations.
+    network: Network | None = None
+    file: str | None = None
+    # What fails the model check.
+    faults: tuple[Finding, ...] = ()
+    # How the program failed at its first `act`.
+    refusal: Finding | None = None
+
+
+_NO_MODEL = Finding(
+    "no-model",
+    "error",
+    "The submission holds no saved model.",
+    "Train first, save the network's weights to a file, and put that file in the archive. "
+    "If you pack from git, see that it does not ignore the file.",
+)
+_NOT_USED = Finding(
+    "model-not-used",
+    "review",
+    "Your program's actions do not come from a saved file in the submission, so its play earns nothing.",
+    "Load the saved network at start, and pick each action from its outputs. "
+    "Do not train again, or use a hand-written rule, when QGRADE is set.",
+)
+_OWN_FORMAT = Finding(
+    "unsupported-model",
+    "review",
+    "Only your program can play this model, and the program did not play.",
+    "Fix the program first. The model and balance checks will then run.",
+)
+
+
+def cast(attempt: Attempt) -> Casting:
+    if attempt.start_failure or not attempt.program().plays_game:
+        return _saved_model(attempt)
+    episodes = attempt.play(attempt.program_player(attempt.assignment.limits.run_seconds))
+    if not len(episodes.moves.actions):
+        return _saved_model(attempt)._replace(refusal=episodes.failure)
+    if agreeing := agreeing_network(attempt.models, episodes):
+        return Casting("program", episodes, *agreeing)
+    if not attempt.assignment.points.model:
+        return Casting("program", episodes)
+    files = _number_files(attempt)
+    if not files:
+        return Casting(faults=(_NO_MODEL, _NOT_USED))
+    if depends_on(attempt, files, episodes):
+        return Casting("program", episodes)
+    understudy = _saved_model(attempt)
+    reasons = [fault for fault in understudy.faults if fault.code != _OWN_FORMAT.code]
+    return understudy._replace(faults=(_NOT_USED, *reasons))
+
+
+def _saved_model(attempt: Attempt) -> Casting:
+    if not attempt.models or attempt.assignment.balance.game != "cartpole":
+        return Casting(faults=(_OWN_FORMAT if _number_files(attempt) else _NO_MODEL,))
+    try:
+        model = choose(attempt.models, attempt.submission)
+        network = playable(model, attempt.assignment.model.activation)
+    except SubmissionError as error:
+        return Casting(faults=(error.finding,))
+    return Casting("model", attempt.play(greedy(network)), network, model.name)
+
+
+def _number_files(attempt: Attempt) -> list[str]:
+    from qgrader.models.scramble import find_number_files
+
+    found = find_number_files(attempt.submission.root, attempt.submission.files)
+    return sorted({*found, *(model.name for model in attempt.models)})

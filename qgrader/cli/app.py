@@ -1,0 +1,70 @@
+"""The `qgrade` command: its subcommands, and what each kind of failure looks like."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from qgrader import __version__
+from qgrader.cli import bundle, check, grade, init, lint, new, pack, play, reference, score
+from qgrader.cli.options import print_json
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+app.command()(check.check)
+app.command()(lint.lint)
+app.command()(pack.pack)
+app.command()(new.new)
+app.command()(score.score)
+app.command()(play.play)
+app.add_typer(reference.app, name="reference")
+app.command()(init.init)
+app.command()(grade.grade)
+app.add_typer(bundle.app, name="bundle")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"qgrade {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def qgrade(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Grade deep Q-learning submissions. Start with: qgrade check submission.zip"""
+
+
+def main() -> None:
+    # Our matrices are tiny: a pool of BLAS threads only costs start-up time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="qgrade")
+    except Exception as error:
+        sys.exit(_explain(error))
+
+
+def _explain(error: Exception) -> int:
+    from qgrader.errors import SubmissionError, UsageError, as_grader_error
+    from qgrader.text import printable
+
+    findings = []
+    if isinstance(error, SubmissionError):
+        finding = error.finding
+        findings.append(finding)
+        code, lines = 1, [finding.message, finding.output, finding.hint]
+    elif isinstance(error, UsageError):
+        code, lines = 2, [error.message, error.hint]
+    else:
+        fault = as_grader_error(error)
+        code, lines = 3, [fault.message, fault.hint]
+    message = printable("\n".join(filter(None, lines)))
+    print("qgrade:", message, file=sys.stderr)
+    if "--json" in sys.argv:
+        print_json({"error": message, "findings": findings})
+    return code

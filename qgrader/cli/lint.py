@@ -1,0 +1,18 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qgrader.cli.options import AssignmentOption, JsonOption, exit_with_report
+
+
+def lint(
+    submission: Annotated[Path, typer.Argument(help="A zip, a tarball or a folder.", readable=False)],
+    assignment_file: AssignmentOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check a submission's files without running any code."""
+    from qgrader.assignment import load_assignment
+    from qgrader.grading import lint_submission
+
+    exit_with_report(lint_submission(submission, load_assignment(assignment_file)), as_json)

@@ -1,0 +1,171 @@
+"""Why a build or a program stopped, as a finding."""
+
+import re
+import signal
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from qgrader.assignment import Assignment
+from qgrader.errors import GraderError
+from qgrader.players import messages
+from qgrader.results import Finding
+from qgrader.sandbox import Ending, Sandbox, find_tool
+
+BUILD = "build"
+
+_TOOLCHAIN = frozenset(
+    {"javac", "java", "jar", "mvn", "ant", "gradle", "g++", "gcc", "c++", "cc", "clang", "clang++", "make", "cmake"}
+)  # fmt: skip
+_NOT_FOUND = re.compile(r"([\w+.-]{1,40}): (?:[Cc]ommand )?(?:not found|No such file or directory)")
+_NO_MODULE = re.compile(r"No module named '?([\w.]+)")
+_NO_DISTRIBUTION = re.compile(r"No matching distribution found for ([\w.-]+)")
+_OUT_OF_MEMORY = re.compile(r"MemoryError|bad_alloc|Cannot allocate memory|can't allocate memory")
+_FLUSH = (
+    "Flush after each reply: print(..., flush=True), System.out.flush() or std::endl. "
+    "Read one line at a time, and do not wait for a key or a window when QGRADE is set."
+)
+# What the output says, and the advice that fits it. The first match wins.
+_ADVICE = (
+    (r"SyntaxError|IndentationError|TabError", "Fix the syntax error on the line shown."),
+    (r"No module named '?(qgrader|qlearner)", "A submission cannot import qgrade. Bring your own code."),
+    (
+        r"HeadlessException|DISPLAY|No available video device|TclError",
+        "There is no display. Open no window when the environment variable QGRADE is set.",
+    ),
+    (
+        r"command not found",
+        "Check how the command is spelled. Use python3, javac and java, or g++ and make.",
+    ),
+    (
+        r"No such file|FileNotFound|NoSuchFile|Could not find or load main class",
+        "Put the file in the archive and name it relative to the build script's folder. Letter case matters.",
+    ),
+    (
+        r"Permission denied|not permitted|Network is unreachable|name resolution",
+        "The grader has no network, and allows no file outside your submission's folder.",
+    ),
+)
+
+
+class Explainer(NamedTuple):
+    """Explains the endings of what runs in one sandbox."""
+
+    sandbox: Sandbox
+    assignment: Assignment
+    files: list[str]
+    folder: str
+
+    def __call__(self, ending: Ending, doing: str) -> Finding:
+        """`doing` is BUILD, or the request whose reply was due."""
+        output = self.output(ending)
+        who = "The build" if doing == BUILD else "Your program"
+        if ending.reason == "exit" and _OUT_OF_MEMORY.search(output):
+            return self.quoting(output, self._limit("memory", who, doing))
+        if ending.reason != "exit":
+            # What a program had printed when it was stopped differs from run to run, so it is not quoted.
+            return self._limit(ending.reason, who, doing)
+        require_toolchain(output)
+        return self.quoting(output, self.missing_package(output) or _exit(ending, output, doing))
+
+    def output(self, ending: Ending) -> str:
+        stdout, stderr = (messages.clean(self.sandbox.tidy(text)) for text in (ending.stdout, ending.stderr))
+        # Maven and some makefiles print their errors on stdout.
+        return stderr if stderr and not messages.has_compiler_error(stdout) else f"{stdout}\n{stderr}"
+
+    def quoting(self, output: str, finding: Finding) -> Finding:
+        path, line = messages.locate(output, self.files, self.folder)
+        return replace(finding, path=path, line=line, output=messages.excerpt(output))
+
+    def missing_package(self, output: str) -> Finding | None:
+        found = _NO_MODULE.search(output) or _NO_DISTRIBUTION.search(output)
+        if not found:
+            return None
+        name, promised = found[1].partition(".")[0], self.assignment.environment.packages
+        is_own = any(f"/{name}.py" in f"/{file}" or f"/{name}/" in f"/{file}" for file in self.files)
+        if name in (*promised, "qgrader", "qlearner") or (is_own and found.re is _NO_MODULE):
+            return None
+        return Finding(
+            "missing-package",
+            "review",
+            f"`{name}` is not in your submission, and is not a package that the course provides.",
+            f"You can import the standard library{''.join(f', {package}' for package in promised)} and your "
+            f"own files. Add {name}.py if it is yours; otherwise do without it when QGRADE is set.",
+        )
+
+    def _limit(self, reason: str, who: str, doing: str) -> Finding:
+        limits = self.assignment.limits
+        if reason == "memory":
+            code, message = (
+                "memory-limit",
+                f"{who} needed more than {limits.memory_megabytes:,} MB of memory.",
+            )
+            hint = "Look for a list or buffer that grows without end."
+        elif reason == "output":
+            code, message = "output-limit", f"{who} printed more than 100 MB."
+            hint = "Take the debug prints out of your loops."
+        elif reason == "disk":
+            code, message = (
+                "disk-limit",
+                f"{who} wrote too much to disk: the limit is {limits.disk_megabytes:,} MB.",
+            )
+            hint = "Write no logs or checkpoints when QGRADE is set."
+        elif reason == "processes":
+            code, message = (
+                "process-limit",
+                f"{who} ran more than {limits.processes:,} processes and threads.",
+            )
+            hint = "Look for a loop that starts them and never waits for them."
+        elif doing == BUILD:
+            code, message = "time-limit", f"The build did not finish in {limits.build_seconds:g} s."
+            hint = "The script should compile and print the run command. Train beforehand and save the model."
+        elif doing == "hello":
+            code, message = (
+                "time-limit",
+                f"Your program did not answer `hello` in {limits.start_seconds:g} s.",
+            )
+            hint = f"Load the saved model rather than train, then print `@qgrade ready`. {_FLUSH}"
+        elif reason == "idle":
+            code, hint = "time-limit", _FLUSH
+            message = (
+                f"Your program sat idle for {limits.start_seconds:g} s while a reply to `{doing}` was due."
+            )
+        else:
+            code, message = "time-limit", f"Your program used up its {limits.run_seconds:g} s."
+            hint = (
+                "Look for an endless loop or a sleep, and handle all the numbers of a request in one batch."
+            )
+        return Finding(code, "error", message, hint)
+
+
+def require_toolchain(output: str) -> None:
+    """A compiler that this machine lacks is not the student's failure."""
+    for tool in sorted(_TOOLCHAIN.intersection(_NOT_FOUND.findall(output))):
+        if not find_tool(tool):
+            raise GraderError(
+                f"The submission needs `{tool}`, which this machine does not have.",
+                f"Install {tool}, put it on PATH and run again.",
+            )
+
+
+def _exit(ending: Ending, output: str, doing: str) -> Finding:
+    advice = next((hint for pattern, hint in _ADVICE if re.search(pattern, output)), None)
+    how = _how_it_ended(ending.exit_code or 0)
+    if doing == BUILD:
+        hint = advice or "Fix the first error shown, then run the script yourself from its own folder."
+        return Finding("build-failed", "error", f"The build script {how}.", hint)
+    if ending.exit_code == 0:
+        hint = "Keep reading requests from stdin until it closes, and start each reply with `@qgrade `."
+    else:
+        hint = (
+            advice or "Fix the error. To see it yourself, run your program with QGRADE=1 and type a request."
+        )
+    return Finding("crashed", "error", f"Your program {how} before it answered `{doing}`.", hint)
+
+
+def _how_it_ended(code: int) -> str:
+    # bash reports a child's death by signal N as 128 + N.
+    number = -code if code < 0 else code - 128
+    if number in signal.valid_signals():
+        return f"died ({signal.strsignal(number)})"
+    return f"failed with exit code {code}" if code else "exited"

@@ -1,0 +1,46 @@
+"""Finding the telling lines, and the place they name, in what a compiler or a crash printed."""
+
+import re
+
+from qgrader.text import printable
+
+_LINES_SHOWN = 20
+_LINE_WIDTH = 240
+_COMPILER_ERROR = re.compile(r"^([^\n:]{1,300}):(\d{1,9})(?::\d+)?: (?:fatal )?error\b", re.MULTILINE)
+_PYTHON_FRAME = re.compile(r'File "([^"\n]{1,300})", line (\d{1,9})')
+_JAVA_FRAME = re.compile(r"\(([\w$]{1,200}\.java):(\d{1,9})\)")
+_SHELL_ERROR = re.compile(r"^([^\n:]{1,300}): line (\d{1,9}): ", re.MULTILINE)
+_JVM_NOTICE = re.compile(r"^(?:NOTE: )?Picked up \w+_OPTIONS:.*\n?", re.MULTILINE)
+
+
+def clean(output: str) -> str:
+    return _JVM_NOTICE.sub("", printable(output)).strip("\n")
+
+
+def has_compiler_error(output: str) -> bool:
+    return bool(_COMPILER_ERROR.search(output)) or "SyntaxError" in output
+
+
+def excerpt(output: str) -> str | None:
+    """A compiler's first errors, or else the last lines, where a crash says why."""
+    if first := _COMPILER_ERROR.search(output) or re.search("^Exception in thread", output, re.MULTILINE):
+        lines = output[first.start() :].splitlines()[:_LINES_SHOWN]
+    else:
+        lines = output.splitlines()[-_LINES_SHOWN:]
+    return "\n".join(line[:_LINE_WIDTH].rstrip() for line in lines).strip("\n") or None
+
+
+def locate(output: str, files: list[str], folder: str) -> tuple[str | None, int | None]:
+    """The line of the student's own files that the output blames."""
+    blamed = [
+        *_COMPILER_ERROR.findall(output)[:1],
+        *reversed(_PYTHON_FRAME.findall(output)[-30:]),
+        *_JAVA_FRAME.findall(output)[:30],
+        *reversed(_SHELL_ERROR.findall(output)[-1:]),
+    ]
+    for name, line in blamed:
+        name = re.sub(r"^(?:\.\.?/)+", "", name)
+        matches = [file for file in files if f"/{file}".endswith(f"/{name}")]
+        if matches:
+            return min(matches, key=lambda file: (not file.startswith(folder), len(file))), int(line)
+    return None, None

@@ -1,0 +1,82 @@
+"""The report for a terminal: a line a check, and under each failure its cause, place and next step."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+
+# typer's own styling is already loaded, and drops colours when the output is not a terminal.
+from typer import echo, style
+
+from qgrader.results import CheckResult, Finding, Report
+from qgrader.text import printable
+
+_MARKS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "skipped": ("-", None), "error": ("!", "magenta")}
+_SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "review": "cyan"}
+_ISOLATION_NOTES = {
+    "reduced": "Isolation was reduced: this kernel has no Landlock.",
+    "none": "The submission ran with no sandbox.",
+}
+_INDENT = " " * 6
+
+
+def print_report(report: Report) -> None:
+    width = min(max(shutil.get_terminal_size((100, 24)).columns, 50), 110)
+    lines = [style(printable(report.submission), bold=True), ""]
+    for check in report.checks:
+        lines.append(_check_line(check, width))
+        for finding in check.findings:
+            lines += _finding_lines(finding, width)
+    lines += ["", *_verdict(report)]
+    encoding = sys.stdout.encoding or "utf-8"
+    echo("\n".join(lines).encode(encoding, errors="replace").decode(encoding))
+
+
+def _check_line(check: CheckResult, width: int) -> str:
+    mark, colour = _MARKS[check.status]
+    earned = "-" if check.status in ("skipped", "error") else f"{check.points:g}"
+    points = f"{earned}/{check.max_points:g}" if check.max_points else ""
+    head = f"{check.id:<8} {points:>8}  "
+    margin = len(head) + 4
+    message = textwrap.fill(printable(check.message), width - margin).replace("\n", "\n" + " " * margin)
+    return f"  {style(mark, fg=colour, bold=True)} " + style(
+        head + message, dim=check.status == "skipped" or None
+    )
+
+
+def _finding_lines(finding: Finding, width: int) -> Iterator[str]:
+    def wrapped(text: str) -> Iterator[str]:
+        for paragraph in printable(text).splitlines():
+            yield from textwrap.wrap(
+                paragraph, width, initial_indent=_INDENT, subsequent_indent=_INDENT, break_on_hyphens=False
+            )
+
+    label = finding.code if finding.severity == "error" else f"{finding.severity}: {finding.code}"
+    place = "  " + printable(finding.place).replace("\n", " ") if finding.place else ""
+    yield _INDENT + style(label, fg=_SEVERITY_COLOURS[finding.severity], bold=True) + place
+    yield from wrapped(finding.message)
+    for line in printable(finding.output or "").splitlines():
+        yield _INDENT + style("│ ", dim=True) + line
+    yield from wrapped(f"→ {finding.hint}")
+    yield ""
+
+
+def _verdict(report: Report) -> Iterator[str]:
+    if report.score is None:
+        yield (
+            style("No score.", fg="magenta", bold=True) + " This is the grader's fault, not the submission's."
+        )
+        return
+    if report.status == "rejected":
+        yield style(f"Rejected: 0 of {report.max_score:g}.", fg="red", bold=True) + " Nothing was run."
+        return
+    if report.untested:
+        verdict = style("Problems found.", fg="red", bold=True) if report.failed else "No errors so far."
+        yield f"{verdict} Not tested: {', '.join(report.untested)}. `qgrade check` gives the score."
+        return
+    colour = "yellow" if report.failed else "green"
+    yield style(f"Score: {report.score:g} of {report.max_score:g}", fg=colour, bold=True)
+    if report.needs_review:
+        yield "Staff should look at the notes marked `review` before this score is final."
+    if note := _ISOLATION_NOTES.get(report.isolation):
+        yield note
