@@ -1,0 +1,70 @@
+"""Which bug, if any, explains a learner's values.
+
+Values that have settled are a fixed point of the update that made them: applying it changes nothing. So the
+bug is the update that would move them least, provided that the right update would move them far more.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from qgrader.checks.chain.bugs import CLASSIC, NO_BOOTSTRAP, VARIANTS, Bug, fixed_discount
+from qgrader.checks.chain.trends import Trend, progress, size
+
+# The largest misfit, as a share of the right update's: for values at rest, and for values still improving.
+_FIT = 0.4
+_CLOSE_FIT = 0.12
+# How many times worse any other bug must fit.
+_LEAD = 1.4
+_AT_REST = 0.08
+# A target network that waits this long to be refreshed cannot be told from one that never is.
+_PATIENCE = 20_000
+
+
+def match_bug(trends: Sequence[Trend]) -> Bug | None:
+    """The one bug that is certain, or None."""
+    right_misfit = size(trend.late - trend.right.targets(trend.late) for trend in trends)
+    if right_misfit <= 0.5 * size(trend.jitter for trend in trends):
+        return None
+    ranked = sorted(((_misfit(bug, trends), bug) for bug in _suspects(trends)), key=lambda pair: pair[0])
+    misfit, bug = ranked[0]
+    runner_up = next(other_misfit for other_misfit, other in ranked if other.code != bug.code)
+    if misfit > _FIT * right_misfit or runner_up < _LEAD * misfit:
+        return None
+    if progress(trends) > _AT_REST and (misfit > _CLOSE_FIT * right_misfit or _lags(bug, trends)):
+        return None
+    if _lags(bug, trends) and _was_cut_short(trends):
+        return None
+    return bug
+
+
+def predict(bug: Bug, trend: Trend, values: np.ndarray) -> np.ndarray:
+    """What a learner with this bug would make of these values."""
+    return bug.garble(trend.exact) if bug.garble else bug.change(trend.right).targets(values)
+
+
+def _misfit(bug: Bug, trends: Sequence[Trend]) -> float:
+    return size(trend.late - predict(bug, trend, trend.late) for trend in trends)
+
+
+def _suspects(trends: Sequence[Trend]) -> list[Bug]:
+    """The known bugs, and the one fixed discount that fits best, by least squares."""
+    gained = np.concatenate([trend.late - trend.right.reward for trend in trends])
+    ahead = np.concatenate([t.right._replace(gamma=1.0).targets(t.late) - t.right.reward for t in trends])
+    gamma = round(float((gained * ahead).sum() / max((ahead**2).sum(), 1e-9)), 2)
+    # Near 0 it is no-bootstrap under another name. Above 1 it is a learner that has blown up.
+    return [*CLASSIC, *VARIANTS, *([fixed_discount(gamma)] if 0.08 <= gamma <= 1.02 else [])]
+
+
+def _lags(bug: Bug, trends: Sequence[Trend]) -> bool:
+    """Whether a right learner looks like this bug early on, before values have spread along the chain."""
+    if bug is NO_BOOTSTRAP or bug.code == "wrong-scale":
+        return True
+    return all(
+        bug.change(trend.right).gamma < trend.right.gamma for trend in trends if not trend.run.converged
+    )
+
+
+def _was_cut_short(trends: Sequence[Trend]) -> bool:
+    runs = [trend.run for trend in trends if not trend.run.converged]
+    return all(run.fault and run.last.transitions < _PATIENCE for run in runs)
