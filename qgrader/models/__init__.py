@@ -1,0 +1,6 @@
+"""Saved models, read without their frameworks and without running their code."""
+
+from qgrader.models.loading import SavedModel, find_models, load_model
+from qgrader.models.network import Network
+
+__all__ = ["Network", "SavedModel", "find_models", "load_model"]

@@ -1,0 +1,17 @@
+"""One reader a file. To add a format, write its module and name it here."""
+
+from typing import Protocol
+
+from qgrader.models.formats import course_json
+from qgrader.models.network import Network
+
+
+class Format(Protocol):
+    def recognises(self, sample: bytes) -> bool:
+        """A quick guess from a file's first bytes, followed for a zip by its last, which list its members."""
+
+    def read(self, data: bytes) -> Network:
+        """Raises a Refusal. After NotAModel, the next format is tried."""
+
+
+FORMATS: list[Format] = [course_json]

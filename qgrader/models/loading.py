@@ -1,0 +1,100 @@
+"""Telling a saved model by its content, and finding those in a submission."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from qgrader.errors import SubmissionError
+from qgrader.models.formats import FORMATS, Format
+from qgrader.models.network import Network
+from qgrader.models.refusals import (
+    MAX_BYTES,
+    MAX_WEIGHTS,
+    NotAModel,
+    Refusal,
+    Unsupported,
+    parsing,
+    require_at_most,
+)
+from qgrader.results import Finding
+
+_HEAD_BYTES = 1024
+_TAIL_BYTES = 16_384
+# What one submission may cost, however many checkpoints it holds.
+_MAX_FILES_READ = 40
+_MAX_BYTES_READ = 4 * MAX_BYTES
+_MAX_WEIGHTS_HELD = 4 * MAX_WEIGHTS
+
+
+class SavedModel(NamedTuple):
+    name: str
+    network: Network | None
+    problem: Finding | None
+
+
+def load_model(path: Path) -> Network:
+    """Read one file, whatever its name. Raises SubmissionError with `no-model` or `unsupported-model`."""
+    try:
+        if not path.is_file():
+            raise NotAModel("it is a folder" if path.is_dir() else "there is no such file")
+        return _read(path, _likely_formats(path))
+    except Refusal as refusal:
+        raise SubmissionError(refusal.finding(path.name)) from refusal
+
+
+def find_models(root: Path, files: list[str]) -> list[SavedModel]:
+    """Every file that looks like a saved model in a format that we know, in the order given."""
+    likely = {name: formats for name in files if (formats := _likely_formats(os.path.join(root, name)))}
+    found = {}
+    bytes_read = weights_held = 0
+    for files_read, name in enumerate(singular_first(list(likely))):
+        try:
+            if (
+                files_read >= _MAX_FILES_READ
+                or bytes_read > _MAX_BYTES_READ
+                or weights_held > _MAX_WEIGHTS_HELD
+            ):
+                raise Unsupported("the submission has too many saved models to read them all")
+            size = (root / name).stat().st_size
+            bytes_read += size if size <= MAX_BYTES else 0
+            network = _read(root / name, likely[name])
+            weights_held += sum(array.size for array in network.parameters())
+            found[name] = SavedModel(name, network, None)
+        except NotAModel:
+            continue
+        except Refusal as refusal:
+            found[name] = SavedModel(name, None, refusal.finding(name))
+    return [found[name] for name in likely if name in found]
+
+
+def singular_first(names: list[str]) -> list[str]:
+    """Put best.pt before a series such as step_100.pt, step_200.pt, and the last of a series before the rest."""
+    series = {name: re.sub(r"\d+", "", name) for name in names}
+    lengths = Counter(series.values())
+    latest_first = sorted(names, key=lambda name: (len(name), name), reverse=True)
+    return sorted(latest_first, key=lambda name: (lengths[series[name]], name.count("/")))
+
+
+def _likely_formats(path: Path | str) -> list[Format]:
+    with open(path, "rb", buffering=0) as file:
+        sample = file.read(_HEAD_BYTES)
+        if sample.startswith(b"PK"):
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            sample += file.read()
+    return [candidate for candidate in FORMATS if candidate.recognises(sample)]
+
+
+def _read(path: Path, formats: list[Format]) -> Network:
+    size = path.stat().st_size
+    refusal = NotAModel("its content is in no format that qgrade knows" if size else "it is empty")
+    for candidate in formats:
+        require_at_most(size, MAX_BYTES, "bytes")
+        data = path.read_bytes()
+        try:
+            with parsing():
+                return candidate.read(data)
+        except NotAModel as other:
+            refusal = other
+    raise refusal
