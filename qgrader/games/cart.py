@@ -39,7 +39,9 @@ class CartGame(ABC):
         return states
 
     def off_track(self, states: np.ndarray) -> np.ndarray:
-        return np.abs(states[:, 0]) > self.track_half_width
+        beyond: np.ndarray = np.abs(states[:, 0]) > self.track_half_width
+        return beyond
 
     def ended(self, states: np.ndarray) -> np.ndarray:
-        return np.logical_or(np.abs(self.tilt(states)) > self.fallen_radians, self.off_track(states))
+        fallen: np.ndarray = np.abs(self.tilt(states)) > self.fallen_radians
+        return fallen | self.off_track(states)

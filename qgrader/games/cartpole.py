@@ -42,16 +42,18 @@ class CartPole(CartGame):
         rates[:, 1] = drive - _POLE_MOMENT * spin * cos / _MASS
         rates[:, 2] = omega
         rates[:, 3] = spin
-        return states + self.step_seconds * rates
+        stepped: np.ndarray = states + self.step_seconds * rates
+        return stepped
 
     def tilt(self, states: np.ndarray) -> np.ndarray:
         return states[:, 2]
 
     def force(self, actions: np.ndarray) -> np.ndarray:
-        return actions * (2 * PUSH) - PUSH
+        return np.where(actions == 1, PUSH, -PUSH)
 
     def legal(self, actions: np.ndarray) -> np.ndarray:
-        return np.logical_or(actions == 0, actions == 1)
+        is_push: np.ndarray = (actions == 0) | (actions == 1)
+        return is_push
 
     def observe(self, states: np.ndarray) -> np.ndarray:
         return states.astype(np.float32)

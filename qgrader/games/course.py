@@ -18,8 +18,8 @@ START_SPREAD = 0.005
 
 def _wrap(angles: np.ndarray) -> np.ndarray:
     """Into [−π, π], leaving an angle that is already there exactly as it is."""
-    turns: np.ndarray = np.rint(angles / (2 * np.pi))
-    return angles - 2 * np.pi * turns
+    wrapped: np.ndarray = angles - 2 * np.pi * np.rint(angles / (2 * np.pi))
+    return wrapped
 
 
 class CourseCart(CartGame):
@@ -61,4 +61,5 @@ class CourseCart(CartGame):
         return actions.clip(-MAX_FORCE, MAX_FORCE)
 
     def legal(self, actions: np.ndarray) -> np.ndarray:
-        return np.isfinite(actions)
+        finite: np.ndarray = np.isfinite(actions)
+        return finite

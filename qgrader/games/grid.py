@@ -65,6 +65,9 @@ GRID_GAMES = {
             "cheese", size=(10, 10), wraps=True, start=(4, 1), goal=(8, 6), pit=(3, 5),
             step_reward=-0.1, winning_score=5,
         ),
-        GridGame("princess", size=(3, 3), wraps=False, start=(0, 2), goal=(2, 0), pit=(1, 1), step_reward=-0.1),
+        GridGame(
+            "princess", size=(3, 3), wraps=False, start=(0, 2), goal=(2, 0), pit=(1, 1),
+            step_reward=-0.1, winning_score=1,
+        ),
     )
 }  # fmt: skip

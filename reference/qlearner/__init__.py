@@ -1,1 +1,1 @@
-"""The reference solution."""
+"""The reference: a worked answer to the assignment. Start reading at learner.py."""

@@ -1,0 +1,31 @@
+"""How the reference sees and drives each cart. Playing a saved model needs this, and not the games."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .qfunctions import Encoder, QFunction
+
+SAVED_MODELS = Path(__file__).with_name("models")
+
+
+class Controls(NamedTuple):
+    encode: Encoder
+    pushes: np.ndarray  # what each of the learner's actions means to the game
+
+    def act(self, q: QFunction, observations: np.ndarray) -> np.ndarray:
+        return self.pushes.take(q.values(observations).argmax(axis=1))
+
+
+def _measure_from_upright(observations: np.ndarray) -> np.ndarray:
+    """The course's θ jumps between π and −π at upright, just where the network must be most precise."""
+    inputs = observations.copy()
+    inputs[:, 2] = inputs[:, 2] % (2 * np.pi) - np.pi
+    return inputs
+
+
+CONTROLS = {
+    "cartpole": Controls(encode=np.asarray, pushes=np.array([0, 1])),
+    "course": Controls(encode=_measure_from_upright, pushes=np.array([-0.5, 0.5])),
+}

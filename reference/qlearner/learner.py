@@ -1,0 +1,34 @@
+"""Q-learning itself: how to choose an action, and how to learn from what followed."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .qfunctions import QFunction
+from .replay import ReplayBuffer, Transitions
+
+
+def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> np.ndarray:
+    """For each row of Q-values: a random action with chance ε, and otherwise the best one."""
+    rows, actions = values.shape
+    explore = rng.random(rows) < epsilon
+    return np.where(explore, rng.integers(actions, size=rows), values.argmax(axis=1))
+
+
+class Learner:
+    """Moves Q(s, a) toward r + γ max Q(s′, ·). With no replay buffer it learns from the newest moves alone."""
+
+    def __init__(self, q: QFunction, gamma: float, replay: ReplayBuffer | None = None) -> None:
+        self.q = q
+        self.gamma = gamma
+        self.replay = replay
+
+    def learn(self, transitions: Transitions, rate: float) -> None:
+        if self.replay is not None:
+            self.replay.add(transitions)
+            transitions = self.replay.sample()
+        states, actions, rewards, next_states, ended = transitions
+
+        best_next = self.q.values(next_states).max(axis=1)
+        td_targets = rewards + self.gamma * np.where(ended, 0, best_next)  # nothing follows an ending
+        self.q.update(states, actions, td_targets, rate)
