@@ -1,0 +1,8 @@
+"""Submissions as files: unpacking them safely, telling them apart, and writing them."""
+
+from qgrader.archives.digests import digest
+from qgrader.archives.submission import Submission
+from qgrader.archives.unpacking import unpack
+from qgrader.archives.writing import write_archive
+
+__all__ = ["Submission", "digest", "unpack", "write_archive"]

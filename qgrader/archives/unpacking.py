@@ -1,0 +1,73 @@
+"""From whatever a student handed in to a pristine folder."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+from qgrader.archives.budget import Budget
+from qgrader.archives.folders import read_folder
+from qgrader.archives.formats import read_archive
+from qgrader.archives.members import Member
+from qgrader.archives.names import shown, tidy_name
+from qgrader.archives.problems import not_an_archive, too_large
+from qgrader.archives.submission import Submission
+from qgrader.archives.tree import write_tree
+from qgrader.archives.wrappers import wrapped_archive
+from qgrader.assignment import ArchiveRules
+from qgrader.errors import GraderError
+
+_MAX_WRAPPERS = 4
+
+
+def unpack(source: Path, destination: Path, rules: ArchiveRules, *, unwrap: bool = True) -> Submission:
+    """Copy an archive or a folder into a new or empty folder. With `unwrap`, a lone inner archive is opened.
+
+    Raises SubmissionError for what is wrong with the submission, and GraderError for what is wrong here.
+    """
+    budget = Budget(rules)
+    try:
+        destination.mkdir(parents=True, exist_ok=True)
+        submission = _unpack_once(source, destination, budget)
+        for _ in range(_MAX_WRAPPERS + 1):
+            inner = wrapped_archive(submission, budget) if unwrap else None
+            if inner is None:
+                return submission
+            submission = _unwrap(submission, inner, budget)
+    except OSError as error:
+        raise GraderError(
+            f"Cannot unpack {tidy_name(source.name)}: {error.strerror}.",
+            "Check that all of it can be read and that the temporary folder has room, then run again.",
+        ) from error
+    raise too_large(f"is wrapped in more than {_MAX_WRAPPERS} archives, one inside the other")
+
+
+def _unpack_once(source: Path, destination: Path, budget: Budget) -> Submission:
+    if source.is_dir():
+        # The temporary folder may lie inside the one that is being copied.
+        own_copy = os.path.realpath(destination).removeprefix(os.path.join(os.path.realpath(source), ""))
+
+        def is_own_copy(member: Member) -> bool:
+            return member.name == own_copy
+
+        budget.foresee(read_folder(source, is_own_copy))
+        return write_tree(read_folder(source, is_own_copy), destination, budget)
+    if not source.is_file():
+        what = "is a device or a pipe" if source.exists() else "does not exist"
+        raise not_an_archive(
+            f"{shown(tidy_name(source.name))} {what}.",
+            "Give the path of your zip, tarball or project folder.",
+        )
+    with closing(read_archive(source, budget)) as members:
+        return write_tree(members, destination, budget)
+
+
+def _unwrap(outer: Submission, inner: str, budget: Budget) -> Submission:
+    """Put the content of the inner archive in the place of the outer one's."""
+    import tempfile
+
+    entries = list(outer.root.iterdir())
+    with tempfile.TemporaryDirectory(dir=outer.root) as aside:
+        for entry in entries:
+            entry.rename(Path(aside, entry.name))
+        opened = _unpack_once(Path(aside, inner), outer.root, budget)
+    return Submission(opened.root, opened.files, outer.warnings + opened.warnings)

@@ -1,0 +1,113 @@
+"""Python imports that will fail where the submission is graded."""
+
+import ast
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+
+from qgrader.assignment import Environment
+from qgrader.results import Finding
+
+_MOST_PACKAGES = 10
+# A syntax tree takes some hundred times the memory of its source, and it is slow to make.
+_PARSED_BYTES_A_FILE = 200_000
+_PARSED_BYTES = 5_000_000
+
+_STATEMENT = re.compile(rb"(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., \t]*)")
+_CATCHES = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
+# `lint` may run where the course's packages are not installed, so their metadata cannot be asked.
+_IMPORT_NAMES = {
+    "beautifulsoup4": "bs4",
+    "opencv_contrib_python": "cv2",
+    "opencv_python": "cv2",
+    "opencv_python_headless": "cv2",
+    "pillow": "pil",
+    "protobuf": "google",
+    "pygame_ce": "pygame",
+    "pytorch": "torch",
+    "pyyaml": "yaml",
+    "scikit_image": "skimage",
+    "scikit_learn": "sklearn",
+    "tensorflow_cpu": "tensorflow",
+}
+
+
+class ImportScan:
+    """Give it each Python file. `warnings` then names each missing package where it is first imported."""
+
+    def __init__(self, files: list[str], environment: Environment) -> None:
+        self._packages = environment.packages
+        spelled = {
+            re.split(r"[^\w.-]", package.strip())[0].lower().replace("-", "_") for package in self._packages
+        }
+        self._promised = spelled | {_IMPORT_NAMES[name] for name in spelled & _IMPORT_NAMES.keys()}
+        # A script can put any of its folders on the path, and a build can compile a module from C.
+        sources = (name for name in files if name.endswith((".py", ".pyc", ".pyx", ".c", ".cpp")))
+        local = {part.partition(".")[0] for name in sources for part in name.split("/")}
+        self._settled = {"", "__main__", *sys.stdlib_module_names, *local}
+        self._bytes_left = _PARSED_BYTES
+        self.warnings: list[Finding] = []
+
+    def read(self, name: str, source: bytes) -> None:
+        affordable = len(source) <= min(_PARSED_BYTES_A_FILE, self._bytes_left)
+        if not affordable or not any(map(self._is_missing, _mentioned_modules(source))):
+            return
+        self._bytes_left -= len(source)
+        for line, module in sorted(_unguarded_imports(source)):
+            if self._is_missing(module) and len(self.warnings) < _MOST_PACKAGES:
+                self._settled.add(module)
+                self.warnings.append(self._warning(module, name, line))
+
+    def _is_missing(self, module: str) -> bool:
+        return module not in self._settled and module.lower() not in self._promised
+
+    def _warning(self, module: str, path: str, line: int) -> Finding:
+        provided = ", ".join(("the standard library", *self._packages))
+        return Finding(
+            "missing-package",
+            "warning",
+            f"`{module[:80]}` is imported, but it is not in your submission and the course does not provide it.",
+            f"The course provides: {provided}. Nothing can be downloaded during grading. If this line runs then, "
+            "do without the package, or import it only where you train or draw.",
+            path,
+            line,
+        )
+
+
+def _mentioned_modules(source: bytes) -> Iterator[str]:
+    """A quick look that errs towards too many, so that most files need no parsing."""
+    for line in source.splitlines():
+        if b"import" in line:
+            for package, modules in _STATEMENT.findall(line):
+                for module in [package] if package else modules.split(b","):
+                    yield re.split(rb"[. \t]", module.strip())[0].decode()
+
+
+def _unguarded_imports(source: bytes) -> Iterator[tuple[int, str]]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            pending: list[ast.AST] = [ast.parse(source)]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return  # Running it will show Python's own message.
+    while pending:
+        match node := pending.pop():
+            case ast.Import():
+                yield from ((node.lineno, alias.name.partition(".")[0]) for alias in node.names)
+            case ast.ImportFrom(module=str(module), level=0):
+                yield node.lineno, module.partition(".")[0]
+            case ast.Try() if any(
+                not handler.type or _names(handler.type) & _CATCHES for handler in node.handlers
+            ):
+                # A handler's import is a second choice, which runs only if the first one is missing.
+                pending += node.finalbody
+            case ast.With() if any(_names(item) & _CATCHES for item in node.items):
+                pass
+            case ast.If() if "TYPE_CHECKING" in _names(node.test):
+                pending += node.orelse
+            case _:
+                pending += (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
+
+
+def _names(node: ast.AST) -> set[str]:
+    return {getattr(part, "id", None) or getattr(part, "attr", "") for part in ast.walk(node)}

@@ -1,0 +1,112 @@
+"""Warnings about what works on the student's computer and may not on another. No code is run."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from qgrader.archives import Submission
+from qgrader.archives.names import listed, shown
+from qgrader.assignment import Assignment
+from qgrader.checks.imports import ImportScan
+from qgrader.results import Finding
+from qgrader.text import plural
+
+_HEAD_BYTES = 1024
+_SOURCE_BYTES = 1 << 20
+_MOST_PATHS = 10
+
+_SOURCE = re.compile(
+    r"(?i)(?:\.(?:pyw?|java|kt|scala|c|cc|cpp|cxx|h|hh|hpp|cs|rs|go|js|ts|jl|sh|bash|bat|mk|cmake)"
+    r"|(?:^|/)(?:(?:gnu)?makefile|cmakelists\.txt))\Z"
+)
+_INSTALLED = re.compile(r"(?:^|/)(?:site-packages|node_modules|CMakeFiles|\.?venv|\.ipynb_checkpoints)/")
+# ELF, static libraries, Mach-O in either byte order, and the number that Java and universal Mach-O share.
+_COMPILED = re.compile(rb"\x7fELF|!<arch>\n|\xfe\xed\xfa[\xce\xcf]|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe")
+
+# Each starts with a fixed character and looks behind it afterwards, which is far quicker to search for.
+_UNIX_PATH = re.compile(
+    rb"/(?:(?<![\w.~/*)}\]\x80-\xff-]/)|(?<=\s-[IL]/))"
+    rb"(?:home|Users|root|Volumes|mnt|media|content/drive|kaggle|[cd]/Users|cygdrive)/"
+)
+# "Q:\n" and "x:\t" are text with an escape, not drives.
+_WINDOWS_PATH = re.compile(
+    rb":(?<=[A-Za-z]:)(?<![\w%\\$].:)(?:\\\\|/|\\(?![ntr]|x1b|033|u001[bB])|\\(?=te?mp\b|[a-z]+\\[^ntr]))\w\w"
+)
+_PATH_END = re.compile(rb"[^\s\"'`;,)]{0,200}")
+_IN_URL = re.compile(rb"://[^\s\"']*\Z")
+
+
+def portability_warnings(
+    submission: Submission, assignment: Assignment, forbidden: set[str]
+) -> list[Finding]:
+    """One pass over the files: the head of each, and the first megabyte of source code."""
+    compiled: list[str] = []
+    windows_scripts: list[str] = []
+    paths: list[Finding] = []
+    imports = ImportScan(submission.files, assignment.environment)
+    for name in submission.files:
+        if name in forbidden:
+            continue
+        is_source = _SOURCE.search(name) and not _INSTALLED.search(name)
+        with open(os.path.join(submission.root, name), "rb", buffering=0) as file:
+            data = file.read(_SOURCE_BYTES if is_source else _HEAD_BYTES)
+        if _is_compiled(name, data):
+            compiled.append(name)
+        elif is_source:
+            paths += islice(_absolute_paths(name, data), _MOST_PATHS - len(paths))
+            if name.lower().endswith((".bash", ".sh")) and b"\r" in data:
+                windows_scripts.append(name)
+            if name.endswith(".py"):
+                imports.read(name, data)
+    return [*_compiled_files(compiled), *paths, *_line_endings(windows_scripts), *imports.warnings]
+
+
+def _is_compiled(name: str, head: bytes) -> bool:
+    if head.startswith(b"MZ"):
+        return head.startswith(b"PE\0\0", int.from_bytes(head[60:64], "little"))
+    return name.lower().endswith((".class", ".pyc")) or _COMPILED.match(head) is not None
+
+
+def _compiled_files(names: list[str]) -> Iterator[Finding]:
+    if names:
+        yield Finding(
+            "compiled-file",
+            "warning",
+            f"{plural(len(names), 'compiled file')}: {listed(names)}.",
+            "Hand in source code and let the build script compile it: a program built on your computer "
+            "may be out of date, or not run here. `qgrade pack` leaves compiled files out.",
+            names[0],
+        )
+
+
+def _line_endings(names: list[str]) -> Iterator[Finding]:
+    if names:
+        yield Finding(
+            "windows-line-endings",
+            "warning",
+            f"Windows line endings (CRLF), which bash misreads, in {listed(names)}.",
+            "qgrade converts the build script before running it. Save scripts with LF endings "
+            "(in VS Code, click CRLF in the status bar) so that they work anywhere.",
+            names[0],
+        )
+
+
+def _absolute_paths(name: str, data: bytes) -> Iterator[Finding]:
+    """The first absolute path on each line."""
+    if not (_UNIX_PATH.search(data) or _WINDOWS_PATH.search(data)):
+        return
+    for number, line in enumerate(data.splitlines(), 1):
+        starts = [match.start() for match in _UNIX_PATH.finditer(line)]
+        starts += [match.start() - 1 for match in _WINDOWS_PATH.finditer(line)]
+        start = min((at for at in starts if not _IN_URL.search(line[max(0, at - 200) : at])), default=None)
+        if start is not None and not line.lstrip(b"\xef\xbb\xbf").startswith(b"#!"):
+            path = _PATH_END.findall(line[start : start + 200])[0].decode(errors="replace")
+            yield Finding(
+                "absolute-path",
+                "warning",
+                f"{shown(path)} is a path on your computer, and will not exist where this is graded.",
+                'Use a path relative to the build script\'s folder, such as "model.json".',
+                name,
+                number,
+            )
