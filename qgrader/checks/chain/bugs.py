@@ -47,13 +47,6 @@ def fixed_discount(gamma: float) -> Bug:
     )
 
 
-NO_BOOTSTRAP = Bug(
-    "no-bootstrap",
-    "Your values are the rewards alone: the next state's value is never added.",
-    "Unless `end` is 1, the target is r + GAMMA × max Q(s2). Check that GAMMA is not read as 0, that the "
-    "test of `end` is the right way round, and that a target network is refreshed.",
-    lambda right: right._replace(gamma=0.0),
-)
 IGNORES_TERMINAL = Bug(
     "ignores-terminal",
     "Your learner adds the next state's value after the episode has ended.",
@@ -66,7 +59,13 @@ UNPUBLISHED = (fixed_discount(0.6), IGNORES_TERMINAL)
 # Hidden chains are screened so that these settle far apart.
 CLASSIC = (
     *UNPUBLISHED,
-    NO_BOOTSTRAP,
+    Bug(
+        "no-bootstrap",
+        "Your values are the rewards alone: the next state's value is never added.",
+        "Unless `end` is 1, the target is r + GAMMA × max Q(s2). Check that GAMMA is not read as 0, that "
+        "the test of `end` is the right way round, and that a target network is refreshed.",
+        lambda right: right._replace(gamma=0.0),
+    ),
     Bug(
         "mean-not-max",
         "Your learner averages over the next state's actions instead of taking the best.",

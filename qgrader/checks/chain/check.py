@@ -29,8 +29,9 @@ def check_chain(program: Callable[[], Learner], assignment: Assignment) -> Outco
     controls = []
     if reason := doubt(published, hidden):
         controls = [run_chain(program, chains.control(assignment.seed), assignment)]
-        cut_short = controls[0].fault and any(map(responds, hidden))
-        reason = None if cut_short else doubt(published, hidden + controls)
+        # A fault on the control chain is no evidence against a learner that has already responded.
+        excused = controls[0].fault and any(map(responds, hidden))
+        reason = None if excused else doubt(published, hidden + controls)
 
     runs = [published, *hidden]
     # Values that never moved are near a hidden chain's by luck alone.
@@ -42,7 +43,7 @@ def check_chain(program: Callable[[], Learner], assignment: Assignment) -> Outco
 
     message = f"Learned {credits.count(1)} of {plural(len(runs), 'chain')} to within {published.tolerance:g}"
     if not any(run.was_read for run in runs):
-        message, cause = "The learner gave no values", None
+        message, cause = "The learner gave no values" + ", so no hidden chain was tried" * stalled, None
     elif not reason:
         cause = diagnose(runs + controls)
     elif any(run.was_read for run in hidden + controls):

@@ -39,22 +39,22 @@ def diagnose(runs: Sequence[Run]) -> Finding | None:
 def _accuse(bug: Bug, wrong: Sequence[Trend]) -> Finding:
     def clarity(trend: Trend) -> np.ndarray:
         """High for a value that is far off, that the bug explains, and that the right update does not."""
-        values = trend.run.last.values
+        values = trend.last
         shown = np.minimum(np.abs(values - trend.right.targets(values)), np.abs(values - trend.exact))
         cleared: np.ndarray = shown - 2 * np.abs(values - predict(bug, trend, values))
         return cleared
 
     # The published chain comes first, and is the one that a student can replay.
     trend = next((t for t in wrong if clarity(t).max() > 0.15), max(wrong, key=lambda t: clarity(t).max()))
-    state, action = _largest(clarity(trend))
+    state, action = _largest(clarity(trend).round(2))
     message = f"{bug.cause} {_beside_exact(trend, state, action)}"
     if not bug.garble:
-        message += f" Yours fits {bug.change(trend.right).worked(trend.run.last.values, state, action)}."
+        message += f" Yours fits {bug.change(trend.right).worked(trend.last, state, action)}."
     return Finding(bug.code, "error", message, bug.hint)
 
 
 def _not_learning(wrong: Sequence[Trend]) -> Finding | None:
-    finished = [trend for trend in wrong if not trend.run.fault]
+    finished = [trend for trend in wrong if not trend.run.cut_short]
     if not finished:
         return None
     sent = finished[0].run.last.transitions
@@ -76,7 +76,8 @@ def _diverging(trend: Trend) -> Finding:
         "diverging-values",
         "error",
         f"Your values grow far beyond anything that the rewards could add up to. {_worst_value(trend)}",
-        "Lower the learning rate, and check the sign of the step: Q += rate × (target − Q).",
+        "Check that the target multiplies by GAMMA and that the step is rate × (target − Q). "
+        "If both are right, lower the learning rate.",
     )
 
 
@@ -115,7 +116,7 @@ def _unexplained(wrong: Sequence[Trend]) -> Finding:
 
 
 def _worst_value(trend: Trend) -> str:
-    return _beside_exact(trend, *_largest(np.abs(trend.run.last.values - trend.exact)))
+    return _beside_exact(trend, *_largest(np.abs(trend.last - trend.exact)))
 
 
 def _beside_exact(trend: Trend, state: int, action: int) -> str:
@@ -127,4 +128,4 @@ def _beside_exact(trend: Trend, state: int, action: int) -> str:
 
 
 def _largest(table: np.ndarray) -> tuple[int, int]:
-    return divmod(int(table.argmax()), table.shape[1])
+    return divmod(int(table.argmax()), int(table.shape[1]))

@@ -17,15 +17,24 @@ def doubt(published: Run, others: Sequence[Run]) -> str | None:
     """Why the published chain's credit cannot be believed, or None if it can."""
     if not published.credit or any(run.converged for run in others):
         return None
-    if not any(map(responds, others)):
+    # Values that are halfway there on the published chain may resemble nothing yet on a harder one.
+    is_under_way = not published.converged and published.last.error != published.readings[1].error
+    if not any(run.moved if is_under_way else responds(run) for run in others):
         return "on other chains your values do not follow the experience that is sent"
     if all(reading.error <= published.tolerance for reading in published.readings[1:]):
         return "they were right from the first reading, and no other chain's ever were"
-    bug = match_bug([Trend.of(run) for run in others if run.was_read])
-    if bug and published.converged:
-        exact = published.chain.exact
-        if np.abs(predict(bug, Trend.of(published), exact) - exact).max() > 2 * published.tolerance:
-            return f"your learner cannot have made them: other chains show that it has the bug {bug.code}"
+    if not published.converged:
+        return None
+    exact, trends = published.chain.exact, [Trend.of(run) for run in others if run.was_read]
+
+    def is_published(values: np.ndarray) -> bool:
+        return values.shape == exact.shape and np.abs(values - exact).max() <= 2 * published.tolerance
+
+    if any(trend.run.chain.name == "control" and is_published(trend.last) for trend in trends):
+        return "you give the same values for a chain with other rewards"
+    bug = match_bug(trends)
+    if bug and not is_published(predict(bug, Trend.of(published), exact)):
+        return f"your learner cannot have made them: other chains show that it has the bug {bug.code}"
     return None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qgrader.checks.chain.bugs import CLASSIC, NO_BOOTSTRAP, VARIANTS, Bug, fixed_discount
+from qgrader.checks.chain.bugs import CLASSIC, VARIANTS, Bug, fixed_discount
 from qgrader.checks.chain.trends import Trend, progress, size
 
 # The largest misfit, as a share of the right update's: for values at rest, and for values still improving.
@@ -17,8 +17,6 @@ _CLOSE_FIT = 0.12
 # How many times worse any other bug must fit.
 _LEAD = 1.4
 _AT_REST = 0.08
-# A target network that waits this long to be refreshed cannot be told from one that never is.
-_PATIENCE = 20_000
 
 
 def match_bug(trends: Sequence[Trend]) -> Bug | None:
@@ -31,11 +29,10 @@ def match_bug(trends: Sequence[Trend]) -> Bug | None:
     runner_up = next(other_misfit for other_misfit, other in ranked if other.code != bug.code)
     if misfit > _FIT * right_misfit or runner_up < _LEAD * misfit:
         return None
-    if progress(trends) > _AT_REST and (misfit > _CLOSE_FIT * right_misfit or _lags(bug, trends)):
-        return None
-    if _lags(bug, trends) and _was_cut_short(trends):
-        return None
-    return bug
+    wrong = [trend for trend in trends if not trend.run.converged]
+    if _lags(bug, wrong):
+        return bug if _has_stopped_for_good(wrong) else None
+    return bug if progress(trends) <= _AT_REST or misfit <= _CLOSE_FIT * right_misfit else None
 
 
 def predict(bug: Bug, trend: Trend, values: np.ndarray) -> np.ndarray:
@@ -56,15 +53,18 @@ def _suspects(trends: Sequence[Trend]) -> list[Bug]:
     return [*CLASSIC, *VARIANTS, *([fixed_discount(gamma)] if 0.08 <= gamma <= 1.02 else [])]
 
 
-def _lags(bug: Bug, trends: Sequence[Trend]) -> bool:
-    """Whether a right learner looks like this bug early on, before values have spread along the chain."""
-    if bug is NO_BOOTSTRAP or bug.code == "wrong-scale":
-        return True
-    return all(
-        bug.change(trend.right).gamma < trend.right.gamma for trend in trends if not trend.run.converged
-    )
+def _lags(bug: Bug, wrong: Sequence[Trend]) -> bool:
+    """Whether a right learner looks like this bug on its way from its starting values."""
+    if bug.code == "wrong-discount":
+        is_too_low = all(bug.change(trend.right).gamma < trend.right.gamma for trend in wrong)
+        return is_too_low or all(trend.late.mean() < trend.start.mean() for trend in wrong)
+    return bug.code in ("no-bootstrap", "wrong-scale")
 
 
-def _was_cut_short(trends: Sequence[Trend]) -> bool:
-    runs = [trend.run for trend in trends if not trend.run.converged]
-    return all(run.fault and run.last.transitions < _PATIENCE for run in runs)
+def _has_stopped_for_good(wrong: Sequence[Trend]) -> bool:
+    """Nothing suggests that more experience would have carried the values further."""
+    if all(trend.run.cut_short for trend in wrong):
+        return False
+    travelled = size(trend.late - trend.start for trend in wrong)
+    still_moving = size(trend.last - trend.early for trend in wrong) - 2 * size(t.jitter for t in wrong)
+    return progress(wrong) <= _AT_REST and still_moving <= _AT_REST * travelled

@@ -13,6 +13,8 @@ from qgrader.results import Finding
 _FIRST_ROUND = 64
 _LARGEST_ROUND = 4096
 _LARGEST_DRIFT = 0.1
+# A learner may wait this long before it trains, or before it refreshes a target network.
+_PATIENCE = 20_000
 
 
 class Learner(Protocol):
@@ -53,6 +55,11 @@ class Run(NamedTuple):
     @property
     def timed_out(self) -> bool:
         return self.fault is not None and self.fault.code == "time-limit"
+
+    @property
+    def cut_short(self) -> bool:
+        """Stopped so early that standing still proves nothing."""
+        return self.fault is not None and (not self.was_read or self.last.transitions < _PATIENCE)
 
     @property
     def moved(self) -> bool:

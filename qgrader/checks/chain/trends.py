@@ -14,6 +14,8 @@ _CEILING = 1e100
 
 class Trend(NamedTuple):
     run: Run
+    start: np.ndarray
+    last: np.ndarray
     # The mean values over the last half of the experience, and over the quarter before that.
     late: np.ndarray
     early: np.ndarray
@@ -23,13 +25,16 @@ class Trend(NamedTuple):
     @classmethod
     def of(cls, run: Run) -> "Trend":
         values = np.array([reading.values for reading in run.readings]).clip(-_CEILING, _CEILING)
+        start, last = values[0], values[-1]
         if run.converged:
-            return cls(run, values[-1], values[-1], np.zeros_like(values[-1]))
+            return cls(run, start, last, last, last, np.zeros_like(last))
         sent = [reading.transitions for reading in run.readings]
         quarter, half = np.searchsorted(sent, (sent[-1] / 4, sent[-1] / 2), side="right")
         late, early = values[half:], values[min(quarter, half - 1) : half]
         bends = np.diff(late, 2, axis=0) if len(late) > 2 else np.zeros_like(late)
-        return cls(run, late.mean(axis=0), early.mean(axis=0), np.sqrt((bends**2).mean(axis=0) / 6))
+        # A second difference of independent noise has six times its variance.
+        jitter = np.sqrt((bends**2).mean(axis=0) / 6)
+        return cls(run, start, last, late.mean(axis=0), early.mean(axis=0), jitter)
 
     @property
     def exact(self) -> np.ndarray:

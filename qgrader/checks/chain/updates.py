@@ -30,7 +30,8 @@ class Update(NamedTuple):
     def targets(self, values: np.ndarray) -> np.ndarray:
         """Where this update would move each of one chain's values."""
         ahead = _blend(values, self.optimism)[self.next_state]
-        return np.clip(self.reward + self.gamma * ~self.ends * ahead, self.low, self.high)
+        targets: np.ndarray = self.reward + self.gamma * ~self.ends * ahead
+        return targets.clip(self.low, self.high)
 
     def worked(self, values: np.ndarray, state: int, action: int) -> str:
         """One target as a sum that a student can check by hand."""
