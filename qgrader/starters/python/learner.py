@@ -5,8 +5,8 @@ import numpy as np
 import game
 from network import Network
 
-HIDDEN_UNITS, MEMORY, BATCH = 16, 20_000, 128
-CARTS, STEPS, GAMMA, EPSILON, FIRST_RATE, LAST_RATE = 32, 2000, 0.97, 0.3, 0.02, 0.001
+HIDDEN_UNITS, MEMORY, BATCH = 32, 20_000, 128
+CARTS, STEPS, GAMMA, EPSILON, FIRST_RATE, LAST_RATE = 32, 2000, 0.99, 0.2, 0.02, 0.001
 
 
 class Learner:

@@ -3,8 +3,8 @@
 import game
 from network import Network
 
-HIDDEN_UNITS = 16
-GAMMA = 0.97
+HIDDEN_UNITS = 32
+GAMMA = 0.99
 
 
 class Learner:

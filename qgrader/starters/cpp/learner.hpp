@@ -1,0 +1,29 @@
+// The learner, as the rest of the kit sees it. Its functions are in learner.cpp. Add members as you need them.
+#pragma once
+
+#include "network.hpp"
+
+// One step of experience. Where end is true the episode ended, and next_state has no value.
+struct Transition {
+    Numbers state;
+    int action;
+    double reward;
+    Numbers next_state;
+    bool end;
+};
+
+// Learns any game: the cart in train_network, and the grader's chains in protocol.hpp.
+struct Learner {
+    Network network;
+    int actions;
+    double gamma;
+    std::vector<Transition> memory;
+    size_t seen = 0;  // yours to use: seen % capacity is the oldest place in a full memory
+
+    Learner(int inputs, int actions, double gamma);
+    void remember(const Transition& transition);
+    void practise(double rate);
+    int choose(const Numbers& state, double epsilon) const;
+};
+
+Network train_network();

@@ -1,0 +1,87 @@
+// With no argument, shows the pole balancing. With "train [SEED]", trains and saves. Under QGRADE, is graded.
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <thread>
+
+#include "model_file.hpp"
+#include "protocol.hpp"
+
+constexpr char MODEL[] = "model.json";
+constexpr int ATTEMPTS = 10, TRIAL_EPISODES = 100, TRIAL_SECONDS = 30, SHOW_SECONDS = 10;
+constexpr int POLE_ROWS = 6, COLUMNS = 61;
+
+static Network saved_network() {
+    if (std::ifstream(MODEL)) return load_network(MODEL);
+    std::cerr << "There is no model.json yet, so an untrained network plays. See README.md.\n";
+    return Network::random({game::INPUTS, game::ACTIONS});
+}
+
+static Numbers play_step(const Network& network, const Numbers& cart) {
+    return game::step(cart, network.best_action(game::sense(cart)));
+}
+
+static double mean_seconds(const Network& network) {
+    long limit = std::lround(TRIAL_SECONDS / game::STEP_SECONDS), steps = 0;
+    for (int episode = 0; episode < TRIAL_EPISODES; episode++) {
+        Numbers cart = game::start();
+        for (int step = 0; step < limit && !game::ended(cart); step++, steps++) cart = play_step(network, cart);
+    }
+    return double(TRIAL_SECONDS) * steps / (limit * TRIAL_EPISODES);
+}
+
+// Q-learning with a network has unlucky runs, so try a few times and keep the best.
+static void train(unsigned seed) {
+    std::srand(seed);
+    double best = 0;
+    for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
+        Network network = train_network();
+        double seconds = mean_seconds(network);
+        std::printf("Attempt %d: up for %.2f s of %d on average\n", attempt, seconds, TRIAL_SECONDS);
+        if (seconds > best) {
+            best = seconds;
+            save_network(network, MODEL);
+        }
+        if (seconds == TRIAL_SECONDS) {
+            std::puts("Saved model.json.");
+            return;
+        }
+    }
+    throw std::runtime_error("No attempt always kept the pole up. Saved the best as model.json. See README.md.");
+}
+
+static void draw(const Numbers& cart) {
+    for (int row = POLE_ROWS; row >= 0; row--) {
+        double place = COLUMNS / 2.0 + 22 * cart[0] / game::TRACK + 4 * row * std::sin(game::tilt(cart));
+        int column = std::clamp(int(place), 1, COLUMNS - 2);
+        if (row > 0) std::printf("%*so\033[K\n", column, "");
+        else std::puts(std::string(COLUMNS, '_').replace(column - 1, 3, "[#]").c_str());
+    }
+}
+
+static void show(const Network& network) {
+    std::srand(std::time(nullptr));
+    Numbers cart = game::start();
+    for (int step = 1; step <= std::lround(SHOW_SECONDS / game::STEP_SECONDS); step++) {
+        cart = play_step(network, cart);
+        if (step > 1) std::printf("\033[%dA", POLE_ROWS + 2);  // back up, to draw over the last picture
+        draw(cart);
+        std::printf("Up for %.2f s\n", step * game::STEP_SECONDS);
+        std::fflush(stdout);
+        if (game::ended(cart)) {
+            std::puts("The pole fell, or the cart left the track.");
+            return;
+        }
+        std::this_thread::sleep_for(std::chrono::duration<double>(game::STEP_SECONDS));
+    }
+}
+
+int main(int argc, char** argv) try {
+    if (argc > 1 && std::string(argv[1]) == "train") train(argc > 2 ? std::atoi(argv[2]) : std::time(nullptr));
+    else if (argc > 1) throw std::runtime_error("Usage: ./bin/balance [train [SEED]]");
+    else if (std::getenv("QGRADE")) Protocol(saved_network()).serve();
+    else show(saved_network());
+} catch (const std::exception& error) {
+    std::cerr << error.what() << "\n";
+    return 1;
+}

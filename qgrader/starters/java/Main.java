@@ -1,0 +1,90 @@
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Random;
+
+/** With no argument, shows the pole balancing. With "train [SEED]", trains and saves. Under QGRADE, is graded. */
+public final class Main {
+    private static final Path MODEL = Path.of("model.json");
+    private static final int ATTEMPTS = 10, TRIAL_EPISODES = 100, TRIAL_SECONDS = 30, SHOW_SECONDS = 10;
+    private static final int POLE_ROWS = 6, COLUMNS = 61;
+
+    public static void main(String[] args) throws IOException, InterruptedException {
+        if (args.length > 0 && args[0].equals("train")) {
+            train(args.length > 1 ? new Random(Long.parseLong(args[1])) : new Random());
+        } else if (args.length > 0) {
+            fail("Usage: java -cp bin Main [train [SEED]]");
+        } else if (System.getenv("QGRADE") != null) {
+            new Protocol(savedNetwork()).serve();
+        } else {
+            show(savedNetwork());
+        }
+    }
+
+    private static void fail(String message) {
+        System.err.println(message);
+        System.exit(1);
+    }
+
+    private static Network savedNetwork() throws IOException {
+        if (Files.exists(MODEL)) return ModelFile.load(MODEL);
+        System.err.println("There is no model.json yet, so an untrained network plays. See README.md.");
+        return Network.random(new Random(0), Game.INPUTS, Game.ACTIONS);
+    }
+
+    private static double[] playStep(Network network, double[] cart) {
+        return Game.step(cart, network.bestAction(Game.sense(cart)));
+    }
+
+    private static double meanSeconds(Network network, Random rng) {
+        long limit = Math.round(TRIAL_SECONDS / Game.STEP_SECONDS), steps = 0;
+        for (int episode = 0; episode < TRIAL_EPISODES; episode++) {
+            double[] cart = Game.start(rng);
+            for (int step = 0; step < limit && !Game.ended(cart); step++, steps++) cart = playStep(network, cart);
+        }
+        return (double) TRIAL_SECONDS * steps / (limit * TRIAL_EPISODES);
+    }
+
+    /** Q-learning with a network has unlucky runs, so try a few times and keep the best. */
+    private static void train(Random rng) throws IOException {
+        double best = 0;
+        for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
+            Network network = Learner.trainNetwork(rng);
+            double seconds = meanSeconds(network, rng);
+            System.out.printf("Attempt %d: up for %.2f s of %d on average%n", attempt, seconds, TRIAL_SECONDS);
+            if (seconds > best) {
+                best = seconds;
+                ModelFile.save(network, MODEL);
+            }
+            if (seconds == TRIAL_SECONDS) {
+                System.out.println("Saved model.json.");
+                return;
+            }
+        }
+        fail("No attempt always kept the pole up. Saved the best as model.json. See README.md.");
+    }
+
+    private static void draw(double[] cart) {
+        for (int row = POLE_ROWS; row >= 0; row--) {
+            double place = COLUMNS / 2.0 + 22 * cart[0] / Game.TRACK + 4 * row * Math.sin(Game.tilt(cart));
+            int column = (int) Math.max(1, Math.min(COLUMNS - 2, place));
+            if (row > 0) System.out.println(" ".repeat(column) + "o\033[K");
+            else System.out.println("_".repeat(column - 1) + "[#]" + "_".repeat(COLUMNS - 2 - column));
+        }
+    }
+
+    private static void show(Network network) throws InterruptedException {
+        double[] cart = Game.start(new Random());
+        for (int step = 1; step <= Math.round(SHOW_SECONDS / Game.STEP_SECONDS); step++) {
+            cart = playStep(network, cart);
+            if (step > 1) System.out.printf("\033[%dA", POLE_ROWS + 2); // back up, to draw over the last picture
+            draw(cart);
+            System.out.printf("Up for %.2f s%n", step * Game.STEP_SECONDS);
+            if (Game.ended(cart)) {
+                System.out.println("The pole fell, or the cart left the track.");
+                return;
+            }
+            Thread.sleep(Math.round(1000 * Game.STEP_SECONDS));
+        }
+    }
+}
