@@ -44,8 +44,8 @@ def test_evidence_comes_from_the_published_chain_and_adds_up():
     message = check(Table(target=fixed_gamma(0.9))).findings[0].message
     assert message == (
         "Your learner discounts by about 0.9, whatever γ it is sent. On the published chain, your "
-        "Q(state 1, action 1) is 10; it should be 1 + 0.6 × max(1.5, 2.5) = 2.5. "
-        "Yours fits 1 + 0.9 × max(9, 10) = 10."
+        "Q(state 0, action 1) is 9; it should be 0 + 0.6 × max(0.4, 2.5) = 1.5. "
+        "Yours fits 0 + 0.9 × max(7.6, 10) = 9."
     )
 
 
