@@ -5,17 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from qgrader.cli.game_option import GameOption, choose_assignment
 from qgrader.cli.options import AssignmentOption, JsonOption, print_json
 
 if TYPE_CHECKING:
     from qgrader.assignment import Assignment
 
-GameOption = Annotated[
-    str | None,
-    typer.Option(
-        "--game", metavar="cartpole|course", help="The cart game. Default: that of -a, or cartpole."
-    ),
-]
 _STAFF_FILE = "assignment.toml"
 
 
@@ -30,7 +25,7 @@ def init(
 ) -> None:
     """Write an assignment file, the students' copy and a handout.
 
-    The assignment file gets a fresh secret seed. With -a, only the students' files are written, from that file.
+    The assignment file gets a fresh secret seed. With -a, it writes only the students' files.
     """
     import secrets
     import shlex
@@ -58,6 +53,11 @@ def init(
         replaceable=for_students if force else (),
     )
 
+    if assignment_file and not assignment.seed:
+        warning = (
+            f"qgrade: {source} has no secret seed, so students can try the very chains that you grade on."
+        )
+        typer.echo(printable(warning), err=True)
     if as_json:
         print_json({"folder": str(folder), "game": assignment.balance.game, "files": sorted(files)})
         return
@@ -66,10 +66,6 @@ def init(
         f"Hand out {folder / 'students'}. Keep {source} from students, and grade with it.",
         f"After editing it, run: {again}",
     ]
-    if assignment_file and not assignment.seed:
-        lines.append(
-            f"Warning: {source} has no secret seed, so students can see the very chains that you grade on."
-        )
     print(printable("\n".join(lines)))
 
 
@@ -89,24 +85,3 @@ def _students_files(assignment: "Assignment") -> dict[str, bytes]:
         "students/assignment.toml": render("assignment.toml", assignment=assignment, staff=False),
         "students/handout.md": render("handout.md", assignment=assignment, **facts),
     }
-
-
-def choose_assignment(file: Path | None, game: str | None) -> "Assignment":
-    """The assignment that -a and --game ask for."""
-    import msgspec
-
-    from qgrader.assignment import FLOOR_SECONDS, Assignment, load_assignment
-    from qgrader.errors import UsageError
-
-    if game is None:
-        return load_assignment(file)
-    game = game.lower()
-    if game not in FLOOR_SECONDS:
-        raise UsageError(f"`{game}` is not a cart game.", f"--game takes {', '.join(FLOOR_SECONDS)}.")
-    assignment = load_assignment(file) if file else msgspec.convert({"balance": {"game": game}}, Assignment)
-    if assignment.balance.game != game:
-        raise UsageError(
-            f"--game says {game}, but {file} is for {assignment.balance.game}.",
-            "Leave out --game, or change `game` under [balance] in that file.",
-        )
-    return assignment

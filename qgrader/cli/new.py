@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from qgrader.cli.init import GameOption, choose_assignment
+from qgrader.cli.game_option import GameOption, choose_assignment
 from qgrader.cli.options import AssignmentOption, JsonOption, print_json
 
 
@@ -34,7 +34,8 @@ def new(
     game, kit = assignment.balance.game, LANGUAGES[language]
     files = kit_files(language, game)
     own_copy = folder / "assignment.toml"
-    if not (assignment_file and own_copy.exists() and own_copy.samefile(assignment_file)):
+    # A student may start the kit in the folder that the course's files were downloaded to.
+    if assignment.seed or not (assignment_file and own_copy.exists() and own_copy.samefile(assignment_file)):
         files[own_copy.name] = render("assignment.toml", assignment=assignment, staff=False)
     write_files(folder, files, hint="Name a new folder, or move those files away.")
 
