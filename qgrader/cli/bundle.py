@@ -46,9 +46,10 @@ def _instructions(bundle: "Bundle") -> str:
     from qgrader.classroom.gradescope.settings import DEFAULT_MEGABYTES, DEFAULT_MINUTES
 
     memory, minutes = bundle.settings.memory_megabytes, bundle.settings.timeout_minutes
+    packages = ", ".join(bundle.packages) or "no promised packages"
     return f"""\
 Wrote {bundle.file}. It holds the seed and the reference solution, so keep it from students.
-It installs JDK 17, g++, make, and {bundle.python} with {", ".join(bundle.packages) or "no promised packages"}.
+It installs JDK 17, g++, make, and {bundle.python} with {packages}.
 
 Upload it to a Gradescope programming assignment, and set:
   Autograder points   {bundle.points:g}
