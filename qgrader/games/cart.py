@@ -43,5 +43,5 @@ class CartGame(ABC):
         return beyond
 
     def ended(self, states: np.ndarray) -> np.ndarray:
-        fallen: np.ndarray = np.abs(self.tilt(states)) > self.fallen_radians
-        return fallen | self.off_track(states)
+        over: np.ndarray = (np.abs(self.tilt(states)) > self.fallen_radians) | self.off_track(states)
+        return over

@@ -30,6 +30,7 @@ class GridGame(TableGame):
     ) -> None:
         self.name = name
         self.width, self.height = size
+        self.has_goal = goal is not None
         self.winning_score = winning_score
         self.moves = list(MOVES)[: 4 if self.height > 1 else 2]
         self.start = start[0] + self.width * start[1]

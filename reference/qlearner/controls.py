@@ -1,13 +1,10 @@
 """How the reference sees and drives each cart. Playing a saved model needs this, and not the games."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from .qfunctions import Encoder, QFunction
-
-SAVED_MODELS = Path(__file__).with_name("models")
 
 
 class Controls(NamedTuple):
@@ -15,7 +12,8 @@ class Controls(NamedTuple):
     pushes: np.ndarray  # what each of the learner's actions means to the game
 
     def act(self, q: QFunction, observations: np.ndarray) -> np.ndarray:
-        return self.pushes.take(q.values(observations).argmax(axis=1))
+        pushes: np.ndarray = self.pushes[q.values(observations).argmax(axis=1)]
+        return pushes
 
 
 def _measure_from_upright(observations: np.ndarray) -> np.ndarray:

@@ -11,12 +11,16 @@ from .replay import ReplayBuffer, Transitions
 def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> np.ndarray:
     """For each row of Q-values: a random action with chance ε, and otherwise the best one."""
     rows, actions = values.shape
-    explore = rng.random(rows) < epsilon
-    return np.where(explore, rng.integers(actions, size=rows), values.argmax(axis=1))
+    explore = rng.random((rows, 1)) < epsilon
+    candidates = explore | (values == values.max(axis=1, keepdims=True))
+    # Ties are drawn by lot too: a fresh table is all ties, and would otherwise only ever go left.
+    lots = np.where(candidates, rng.random((rows, actions)), -1)
+    chosen: np.ndarray = lots.argmax(axis=1)
+    return chosen
 
 
 class Learner:
-    """Moves Q(s, a) toward r + γ max Q(s′, ·). With no replay buffer it learns from the newest moves alone."""
+    """Moves Q(s, a) toward r + γ max Q(s′, ·). Without replay it learns from the newest moves alone."""
 
     def __init__(self, q: QFunction, gamma: float, replay: ReplayBuffer | None = None) -> None:
         self.q = q

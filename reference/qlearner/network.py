@@ -79,7 +79,7 @@ class Network:
 
 
 class Adam:
-    """Gradient descent that follows each parameter's recent mean slope, divided by that slope's usual size."""
+    """Gradient descent that follows each parameter's recent mean slope, divided by its usual size."""
 
     def __init__(self, parameters: list[np.ndarray]) -> None:
         self._moments = [(p, np.zeros_like(p), np.zeros_like(p)) for p in parameters]

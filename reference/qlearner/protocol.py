@@ -4,9 +4,9 @@ import sys
 
 import numpy as np
 
-from .controls import CONTROLS, SAVED_MODELS
+from .controls import CONTROLS
 from .learner import Learner
-from .qfunctions import Table, load_q
+from .qfunctions import Table, load_q, saved_model
 from .replay import Transitions
 
 # Each pass over a request's transitions carries the rewards one move further back.
@@ -18,9 +18,7 @@ class Responder:
         match request.split():
             case ["hello", "1", game] if game in CONTROLS:
                 self.controls = CONTROLS[game]
-                self.q = load_q(
-                    SAVED_MODELS / f"{game}.json", self.controls.encode, len(self.controls.pushes)
-                )
+                self.q = load_q(saved_model(game), self.controls.encode, len(self.controls.pushes))
                 return "ready"
             case ["act", *numbers]:
                 observations = np.array(numbers, dtype=float).reshape(-1, 4)

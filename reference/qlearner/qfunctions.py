@@ -29,7 +29,7 @@ def one_hot(indices: np.ndarray, size: int) -> np.ndarray:
 
 
 class Table:
-    """One number for each state and action. If this learns and a network does not, the bug is in the network."""
+    """One number for each state and action. If this learns and a network does not, suspect the network."""
 
     def __init__(self, states: int, actions: int) -> None:
         self.table = np.zeros((states, actions))
@@ -60,16 +60,21 @@ class NetworkQ:
         self.value_scale = value_scale
 
     def values(self, states: np.ndarray) -> np.ndarray:
-        return self.value_scale * self.network.forwardprop(self.encode(states) / self.input_scale)
+        values: np.ndarray = self.value_scale * self.network.forwardprop(self._inputs(states))
+        return values
 
     def update(self, states: np.ndarray, actions: np.ndarray, targets: np.ndarray, rate: float) -> None:
-        inputs = self.encode(states) / self.input_scale
+        inputs = self._inputs(states)
         wanted = self.network.forwardprop(inputs)  # the actions not taken should stay as they are
         wanted[np.arange(len(actions)), actions] = targets / self.value_scale
         self.network.train_incremental(inputs, wanted, rate)
 
     def to_network(self) -> Network:
         return self.network.rescaled(self.input_scale, self.value_scale)
+
+    def _inputs(self, states: np.ndarray) -> np.ndarray:
+        inputs: np.ndarray = self.encode(states) / self.input_scale
+        return inputs
 
 
 class StateActionQ:
@@ -92,7 +97,7 @@ class StateActionQ:
 
     def values(self, states: np.ndarray) -> np.ndarray:
         inputs = (self._inputs(states, np.full(len(states), action)) for action in range(self.actions))
-        return self.value_scale * np.hstack([self.network.forwardprop(each) for each in inputs])
+        return np.hstack([self.value_scale * self.network.forwardprop(each) for each in inputs])
 
     def update(self, states: np.ndarray, actions: np.ndarray, targets: np.ndarray, rate: float) -> None:
         wanted = targets[:, None] / self.value_scale
@@ -105,6 +110,11 @@ class StateActionQ:
         inputs = np.hstack((self.encode(states), one_hot(actions, self.actions)))
         inputs /= self.input_scale
         return inputs
+
+
+def saved_model(game: str) -> Path:
+    """The file that comes with the reference, written by `qgrade reference train GAME`."""
+    return Path(__file__).with_name("models") / f"{game}.json"
 
 
 def load_q(path: Path, encode: Encoder, actions: int) -> QFunction:

@@ -70,7 +70,7 @@ RECIPES = {
             upright=math.pi,
         )
     ),
-    "chain": Recipe(ChainTask("chain"), exam_interval=5),
+    "chain": Recipe(ChainTask("chain"), network_rate=0.005, last_epsilon=0.9, exam_interval=5),
     "cheese-1d": Recipe(GridTask("cheese-1d"), Shape.TABLE, exam_interval=5),
     # The size of the network, the memory, the batch and ε are those of Soren Daugaard's cheese article.
     "cheese": Recipe(

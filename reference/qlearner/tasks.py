@@ -91,7 +91,7 @@ class CartTask(Task):
 
     def examine(self, q: QFunction, rng: np.random.Generator) -> Exam:
         states = self._scatter(self.exam_carts, self.exam_spread, rng)
-        for step in range(round(self.exam_seconds / self.game.step_seconds)):
+        for step in range(1, round(self.exam_seconds / self.game.step_seconds) + 1):
             states = self.game.step(states, self.act(q, states))
             if self.game.ended(states).any():
                 return Exam(False, step * self.game.step_seconds)
@@ -105,6 +105,7 @@ class CartTask(Task):
 class GridTask(Task):
     """A walk on a map. To pass, greedy play from the start must take a shortest way to the goal."""
 
+    tolerance = 0.1  # for the Q-value of each move on that way
     goal = "win in the fewest moves"
     measure = "Percent of cells where the greedy move is a best one"
     value_scale = 1
@@ -129,13 +130,16 @@ class GridTask(Task):
         return actions
 
     def examine(self, q: QFunction, rng: np.random.Generator) -> Exam:
-        cells, exact = np.arange(self.game.states), self.game.solve()
-        greedy = self.act(q, cells)
+        cells = np.arange(self.game.states)
+        learned, exact = q.values(cells), self.game.solve()
+        greedy = learned.argmax(axis=1)
         is_best = np.isclose(exact[cells, greedy], exact.max(axis=1))
+        # On a small map a shortest way can be luck. Knowing what it is worth cannot.
+        is_known = is_best & (np.abs(learned - exact)[cells, greedy] <= self.tolerance)
         state = self.game.start
-        while is_best[state] and not self.game.ends[state, greedy[state]]:
+        while is_known[state] and not self.game.ends[state, greedy[state]]:
             state = self.game.next_state[state, greedy[state]]
-        return Exam(bool(is_best[state]), 100 * float(is_best[self.game.cell_scores == 0].mean()))
+        return Exam(bool(is_known[state]), 100 * float(is_best[self.game.cell_scores == 0].mean()))
 
 
 class ChainTask(GridTask):

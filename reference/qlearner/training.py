@@ -44,10 +44,13 @@ def practise(q: QFunction, recipe: Recipe, rng: np.random.Generator) -> Iterator
     task = recipe.task
     replay = ReplayBuffer(recipe.memory, recipe.batch_size, rng) if recipe.replay else None
     learner = Learner(q, task.gamma, replay)
-    rate = recipe.table_rate if recipe.shape is Shape.TABLE else recipe.network_rate
+    if recipe.shape is Shape.TABLE:
+        rate, steps = recipe.table_rate, recipe.max_steps  # a table has no unlucky weights to escape from
+    else:
+        rate, steps = recipe.network_rate, recipe.attempt_steps
 
     states = task.start(recipe.players, rng)
-    for step in range(recipe.attempt_steps):
+    for step in range(steps):
         actions = epsilon_greedy(q.values(states), recipe.epsilon(step), rng)
         rewards, next_states, ended = task.step(states, actions)
         learner.learn(Transitions(states, actions, rewards, next_states, ended), rate)

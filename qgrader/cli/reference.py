@@ -1,0 +1,92 @@
+"""`qgrade reference`: run, train and export the worked answer."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qgrader.cli.game_options import Game, GameArgument, SecondsOption, StartSeedOption, show_match
+from qgrader.cli.options import JsonOption, print_json
+
+app = typer.Typer(help="Run, train or export the reference solution.", no_args_is_help=True)
+
+
+class QFunctionName(StrEnum):
+    TABLE = "table"
+    NETWORK = "network"
+    STATE_ACTION = "state-action"
+
+
+@app.command()
+def run(
+    game: GameArgument = Game.CARTPOLE,
+    model: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Play this model from `reference train` instead.")
+    ] = None,
+    seed: StartSeedOption = 0,
+    seconds: SecondsOption = 10,
+    as_json: JsonOption = False,
+) -> None:
+    """Load the reference's saved model and show it playing."""
+    from functools import partial
+
+    from qlearner.qfunctions import saved_model
+    from qlearner.recipes import RECIPES
+
+    from qgrader.cli.reference_models import chain_values, describe_values, read_model
+    from qgrader.games import GAMES
+    from qgrader.games.matches import exhibition
+
+    q = read_model(model or saved_model(game), game)
+    values = chain_values(game, q)
+    show_match(exhibition(GAMES[game], seed, seconds), partial(RECIPES[game].task.act, q), as_json, **values)
+    if values and not as_json:
+        print(describe_values(values))
+
+
+@app.command()
+def train(
+    game: GameArgument,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same model.")] = 0,
+    plain: Annotated[
+        bool, typer.Option("--plain", help="On cartpole: Gymnasium's own starts, and 10 s as the goal.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Where to save it.  [default: model.json]"),
+    ] = None,
+    q_function: Annotated[
+        QFunctionName | None, typer.Option(help="Hold Q in this instead of the game's usual choice.")
+    ] = None,
+    no_replay: Annotated[
+        bool, typer.Option("--no-replay", help="Learn from the newest moves alone.")
+    ] = False,
+    max_steps: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Give up after this many.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Learn a game from nothing and save the model. Exits with 1 if it did not learn."""
+    from qgrader.cli.reference_models import choose_output
+    from qgrader.cli.reference_training import choose_recipe, train_and_save
+
+    recipe = choose_recipe(game, plain, q_function, not no_replay, max_steps)
+    learned = train_and_save(game, recipe, seed, choose_output(output), as_json)
+    raise typer.Exit(0 if learned else 1)
+
+
+@app.command()
+def export(
+    file: Annotated[Path, typer.Argument(help="The zip or tarball to write.", dir_okay=False)],
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it holds something else.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the reference as a submission."""
+    from qgrader.cli.reference_export import export_reference
+
+    names = export_reference(file, force)
+    if as_json:
+        print_json({"archive": str(file), "files": names})
+    else:
+        print(f"Wrote {file}. To grade it, run: qgrade check {file}")
