@@ -17,7 +17,7 @@ class Budget:
         self._rules = rules
         self.files = rules.max_files
         self.bytes = int(rules.max_megabytes * MEGABYTE)
-        # Folders and ignored entries are not the student's files, but they cost time, so they end somewhere too.
+        # Folders and ignored entries are not the student's files, but they cost time too.
         self.folders = rules.max_files + 1_000
         self.entries = 3 * rules.max_files + 10_000
         self.skipped_bytes = self.bytes + 1_000 * MEGABYTE

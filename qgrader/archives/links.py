@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
-from qgrader.archives.names import MAX_DEPTH
+from qgrader.archives.names import MAX_DEPTH, parents
 
 _MAX_STEPS = 3 * MAX_DEPTH
 
@@ -12,7 +12,7 @@ _MAX_STEPS = 3 * MAX_DEPTH
 def copies_for_links(
     links: dict[str, str], files: set[str], folders: set[str]
 ) -> Iterator[tuple[str, str | None]]:
-    """Each name to make, with the file or folder that it copies: None if it leads out, nowhere or in a circle."""
+    """Each name to make, with what it copies: None if it leads out, nowhere or in a circle."""
     usable = {name: target for name, target in links.items() if name not in files and name not in folders}
     children = defaultdict(list)
     for name in sorted({*files, *folders, *usable} - {""}):
@@ -30,15 +30,10 @@ def copies_for_links(
             yield name, None
 
     for name in links:
-        if name in usable and not any(parent in usable or parent in files for parent in _parents(name)):
+        if name in usable and not any(parent in usable or parent in files for parent in parents(name)):
             yield from expand(name, name, (name,))
         else:
             yield name, None
-
-
-def _parents(name: str) -> Iterator[str]:
-    while name := name.rpartition("/")[0]:
-        yield name
 
 
 def _holds(folder: str, names: tuple[str, ...]) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import IO, Literal, NamedTuple
 
+from qgrader.archives.names import MAX_NAME_BYTES, decode_name
+
 CHUNK_BYTES = 1 << 18
 
 Kind = Literal["file", "folder", "link", "hard link", "special"]
@@ -22,3 +24,11 @@ class Member(NamedTuple):
 def read_chunks(file: IO[bytes]) -> Iterator[bytes]:
     while chunk := file.read(CHUNK_BYTES):
         yield chunk
+
+
+def link_from_content(member: Member) -> Member:
+    """Zip and 7z keep a link's target as its content."""
+    if member.kind != "link":
+        return member
+    target = next(iter(member.chunks), b"") if member.size <= MAX_NAME_BYTES else b""
+    return Member(member.name, "link", target=decode_name(target, "cp437"))

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import unicodedata
+from collections.abc import Iterator
 
 MAX_NAME_BYTES = 800
 MAX_DEPTH = 64
@@ -46,6 +47,11 @@ def fits(name: str) -> bool:
     parts = raw.split(b"/")
     short = len(raw) <= MAX_NAME_BYTES and max(map(len, parts)) <= _MAX_PART_BYTES
     return short and len(parts) <= MAX_DEPTH and b"\0" not in raw
+
+
+def parents(name: str) -> Iterator[str]:
+    while name := name.rpartition("/")[0]:
+        yield name
 
 
 def shown(name: str) -> str:

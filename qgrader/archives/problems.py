@@ -66,7 +66,7 @@ def outside(name: str) -> SubmissionError:
 
 
 def blaming_the_archive(parsed: Iterable[T], cause: str) -> Iterator[T]:
-    """Pass on what a parser yields. Parsers raise all manner of errors on bad bytes, and those mean damage."""
+    """Pass on what a parser yields. Parsers raise all manner of errors on bad bytes."""
     try:
         yield from parsed
     except (SubmissionError, GraderError, ImportError, MemoryError):

@@ -13,7 +13,7 @@ _LIBRARY_VERSION = re.compile(r"\.so(?:\.\d+)+\Z")
 
 
 class Submission(msgspec.Struct, frozen=True):
-    """A pristine copy that holds only regular files and folders. `files` are sorted POSIX names under `root`."""
+    """A pristine copy, of regular files and folders only. `files` are sorted POSIX names under `root`."""
 
     root: Path
     files: list[str]

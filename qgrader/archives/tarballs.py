@@ -12,7 +12,7 @@ from qgrader.archives.members import CHUNK_BYTES, Member, read_chunks
 from qgrader.archives.problems import not_an_archive, too_large
 from qgrader.archives.signatures import HEAD_BYTES, archive_kind, describe
 
-# Headers draw on an allowance that each entry tops up: one may be large, as macOS attributes are, but not all.
+# Headers draw on an allowance that each entry tops up: a few may be large, but not all.
 _HEADER_BYTES = 2 * MEGABYTE
 _HEADER_BYTES_AN_ENTRY = 6_000
 _BYTES_A_PAX_RECORD = 200
@@ -73,7 +73,7 @@ class _Tape:
 
 class _Header(tarfile.TarInfo):
     def _proc_member(self, archive: Any) -> Any:
-        """tarfile's hook for subclasses. Before Python 3.11.10, crafted pax records take it quadratic time."""
+        """tarfile's hook for subclasses. Older versions take quadratic time over crafted pax records."""
         if self.type in (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.SOLARIS_XHDTYPE):
             _check_pax(archive.fileobj, self.size)
         return super()._proc_member(archive)  # type: ignore[misc]

@@ -1,4 +1,4 @@
-"""Writing entries under one folder. It makes only regular files and folders, so no write can be led outside."""
+"""Writing entries under one folder. It makes no links, so no write can be led outside."""
 
 import os
 from collections import defaultdict
@@ -54,7 +54,7 @@ class _Tree:
             self._place(member._replace(name=name))
 
     def _check_anchor(self, anchor: str, name: str) -> None:
-        """`zip -r x.zip ../project` starts every name alike, which is harmless. Mixed starts fit no one folder."""
+        """`zip -r x.zip ../project` starts all names alike, which is harmless. A mix fits no one folder."""
         if self._anchor is None:
             self._anchor, self._first_name = anchor, anchor + name
         elif anchor != self._anchor:

@@ -3,10 +3,11 @@
 import io
 import os
 import stat
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from qgrader.errors import UsageError
 
@@ -37,10 +38,10 @@ def write_archive(target: Path, files: Mapping[str, bytes | Path]) -> None:
     A file can be run if it could be on disk, or if it is given as bytes that start with `#!`.
     """
     extension = archive_extension(target)
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    unfinished = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        file = partial.open("wb")
+        file = unfinished.open("wb")
     except OSError as error:
         raise UsageError(
             f"Cannot write {target}: {error.strerror}.", "Choose another place for it."
@@ -51,9 +52,9 @@ def write_archive(target: Path, files: Mapping[str, bytes | Path]) -> None:
                 _write_zip(file, _entries(files))
             else:
                 _write_tar(file, _entries(files), extension)
-        partial.replace(target)
+        unfinished.replace(target)
     finally:
-        partial.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
 
 
 def _entries(files: Mapping[str, bytes | Path]) -> Iterator[_Entry]:
@@ -88,19 +89,22 @@ def _write_zip(file: IO[bytes], entries: Iterator[_Entry]) -> None:
 
 
 def _write_tar(file: IO[bytes], entries: Iterator[_Entry], extension: str) -> None:
+    import bz2
     import gzip
+    import lzma
     import tarfile
 
-    with ExitStack() as stack:
-        if extension.endswith("gz"):
-            # tarfile's own gzip header would hold the time and the file's name.
-            packed = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-            archive = tarfile.open(fileobj=packed, mode="w")
-        else:
-            archive = tarfile.open(fileobj=file, mode="w:" + extension.removeprefix(".tar").lstrip("."))  # type: ignore[call-overload]
-        with archive:
-            for entry in entries:
-                header = tarfile.TarInfo(entry.name)
-                header.type = tarfile.DIRTYPE if stat.S_ISDIR(entry.mode) else tarfile.REGTYPE
-                header.mode, header.size, header.mtime = entry.mode, entry.size, _EARLIEST_ZIP_TIME
-                archive.addfile(header, entry.content)
+    compressors: dict[str, Callable[[IO[bytes]], Any]] = {
+        "tar": nullcontext,
+        # By default the gzip header would hold the time and the file's name.
+        "gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+        "bz2": partial(bz2.BZ2File, mode="wb"),
+        "xz": partial(lzma.LZMAFile, mode="wb"),
+    }
+    compress = compressors[extension.replace("tgz", "gz").rpartition(".")[2]]
+    with compress(file) as packed, tarfile.open(fileobj=packed, mode="w") as archive:
+        for entry in entries:
+            header = tarfile.TarInfo(entry.name)
+            header.type = tarfile.DIRTYPE if stat.S_ISDIR(entry.mode) else tarfile.REGTYPE
+            header.mode, header.size, header.mtime = entry.mode, entry.size, _EARLIEST_ZIP_TIME
+            archive.addfile(header, entry.content)

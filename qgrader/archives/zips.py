@@ -10,8 +10,8 @@ from typing import IO, Any, cast
 
 from qgrader.archives import streams
 from qgrader.archives.budget import Budget
-from qgrader.archives.members import Member, read_chunks
-from qgrader.archives.names import MAX_NAME_BYTES, decode_name
+from qgrader.archives.members import Member, link_from_content, read_chunks
+from qgrader.archives.names import decode_name
 from qgrader.archives.problems import encrypted, too_large, unknown_compression
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -51,11 +51,7 @@ def read_zip(file: IO[bytes], budget: Budget) -> Iterator[Member]:
             raise zipfile.BadZipFile("entries overlap")
         budget.foresee(_member(archive, entry) for entry in entries)
         for entry in entries:
-            member = _member(archive, entry)
-            if member.kind == "link":
-                target = next(iter(member.chunks), b"") if member.size <= MAX_NAME_BYTES else b""
-                member = Member(member.name, "link", target=decode_name(target, "cp437"))
-            yield member
+            yield link_from_content(_member(archive, entry))
 
 
 def _member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Member:
@@ -110,7 +106,7 @@ def _deflate64(file: IO[bytes], _: zipfile.ZipInfo) -> Iterator[bytes]:
 
     inflater = inflate64.Inflater()
     # It takes no limit on its output, and one byte can stand for 30 KB.
-    while data := file.read(512):
+    while data := file.read(256):
         if chunk := inflater.inflate(data):
             yield chunk
 

@@ -67,9 +67,9 @@ class ImportScan:
         return Finding(
             "missing-package",
             "warning",
-            f"`{module[:80]}` is imported, but it is not in your submission and the course does not provide it.",
-            f"The course provides: {provided}. Nothing can be downloaded during grading. If this line runs then, "
-            "do without the package, or import it only where you train or draw.",
+            f"`{module[:80]}` is imported, but is neither in your submission nor provided by the course.",
+            f"The course provides: {provided}. If this line runs during grading, your program will stop. "
+            "Do without the package, or import it only in code that trains or draws.",
             path,
             line,
         )

@@ -6,23 +6,14 @@ from collections.abc import Iterator
 from itertools import islice
 
 from qgrader.archives import Submission
+from qgrader.archives.contents import HEAD_BYTES, SOURCE_BYTES, is_compiled, is_source
 from qgrader.archives.names import listed, shown
 from qgrader.assignment import Assignment
 from qgrader.checks.imports import ImportScan
 from qgrader.results import Finding
 from qgrader.text import plural
 
-_HEAD_BYTES = 1024
-_SOURCE_BYTES = 1 << 20
 _MOST_PATHS = 10
-
-_SOURCE = re.compile(
-    r"(?i)(?:\.(?:pyw?|java|kt|scala|c|cc|cpp|cxx|h|hh|hpp|cs|rs|go|js|ts|jl|sh|bash|bat|mk|cmake)"
-    r"|(?:^|/)(?:(?:gnu)?makefile|cmakelists\.txt))\Z"
-)
-_INSTALLED = re.compile(r"(?:^|/)(?:site-packages|node_modules|CMakeFiles|\.?venv|\.ipynb_checkpoints)/")
-# ELF, static libraries, Mach-O in either byte order, and the number that Java and universal Mach-O share.
-_COMPILED = re.compile(rb"\x7fELF|!<arch>\n|\xfe\xed\xfa[\xce\xcf]|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe")
 
 # Each starts with a fixed character and looks behind it afterwards, which is far quicker to search for.
 _UNIX_PATH = re.compile(
@@ -48,24 +39,18 @@ def portability_warnings(
     for name in submission.files:
         if name in forbidden:
             continue
-        is_source = _SOURCE.search(name) and not _INSTALLED.search(name)
+        source = is_source(name)
         with open(os.path.join(submission.root, name), "rb", buffering=0) as file:
-            data = file.read(_SOURCE_BYTES if is_source else _HEAD_BYTES)
-        if _is_compiled(name, data):
+            data = file.read(SOURCE_BYTES if source else HEAD_BYTES)
+        if is_compiled(name, data):
             compiled.append(name)
-        elif is_source:
+        elif source:
             paths += islice(_absolute_paths(name, data), _MOST_PATHS - len(paths))
             if name.lower().endswith((".bash", ".sh")) and b"\r" in data:
                 windows_scripts.append(name)
             if name.endswith(".py"):
                 imports.read(name, data)
     return [*_compiled_files(compiled), *paths, *_line_endings(windows_scripts), *imports.warnings]
-
-
-def _is_compiled(name: str, head: bytes) -> bool:
-    if head.startswith(b"MZ"):
-        return head.startswith(b"PE\0\0", int.from_bytes(head[60:64], "little"))
-    return name.lower().endswith((".class", ".pyc")) or _COMPILED.match(head) is not None
 
 
 def _compiled_files(names: list[str]) -> Iterator[Finding]:
