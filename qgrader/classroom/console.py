@@ -1,0 +1,95 @@
+"""A class run in the terminal: the progress bar and the closing summary."""
+
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import fmean, median
+from textwrap import shorten
+
+from qgrader.classroom.batch import ClassResult, Progress
+from qgrader.classroom.rows import Row
+from qgrader.text import plural, printable
+
+_MAX_LISTED = 10
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield _log_tenths
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = ("Grading", progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn())
+    # No refresh thread and no redirected streams: workers are forked while the bar is up.
+    with progress.Progress(
+        *columns,
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+
+
+def _log_tenths(done: int, total: int) -> None:
+    if done and 10 * done // total > 10 * (done - 1) // total:
+        print(f"{done:,} of {total:,} done", file=sys.stderr, flush=True)
+
+
+def print_summary(result: ClassResult, folder: Path) -> None:
+    print(printable("\n".join(_summary(result, folder))))
+
+
+def _summary(result: ClassResult, folder: Path) -> Iterator[str]:
+    rows = result.students
+    statuses = Counter("in error" if row.status == "error" else row.status for row in rows)
+    counts = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
+    origin = "" if result.platform == "plain" else f" from {result.platform}"
+    late = sum(row.late for row in rows)
+    yield f"{plural(len(rows), 'student')}{origin}: {counts}" + (f"; {late:,} late." if late else ".")
+    if kept := sum(row.page is not None for row in rows) - result.graded_now:
+        yield f"Graded {result.graded_now:,} now, and kept {kept:,} from an earlier run."
+    if scores := [row.score for row in rows if row.score is not None]:
+        yield f"Mean {fmean(scores):.1f} and median {median(scores):.1f}, out of {rows[0].max_score:g}."
+    if result.similar_pairs:
+        yield f"{plural(result.similar_pairs, 'similar pair')}, which changed no score."
+
+    doubtful = sorted((row for row in rows if row.reasons), key=lambda row: row.status != "error")
+    yield from _listing(
+        f"To review ({len(doubtful):,})", [_case(row) for row in doubtful], result.files["review.csv"]
+    )
+    yield from _listing(
+        "Notices", [shorten(notice, 400) for notice in result.notices], result.files["index.html"]
+    )
+
+    yield f"\nOpen {folder / result.files['index.html']}"
+    yield f"Grades: {folder / result.files['grades.csv']}"
+    if "gradebook.csv" in result.files:
+        yield f"To upload: {folder / result.files['gradebook.csv']}"
+    if doubtful:
+        review = shlex.quote(str(folder / result.files["review.csv"]))
+        yield f"To settle reviews, fill in {review} and run again with --overrides {review}"
+    if "in error" in statuses:
+        yield "An error is not a grade. Mend its cause and run again: only those students are graded."
+
+
+def _case(row: Row) -> str:
+    who = f"{row.id} ({row.name})" if row.name else row.id
+    return (
+        f"{who}{'' if row.status == 'graded' else f', {row.status}'}: {shorten(' '.join(row.reasons), 200)}"
+    )
+
+
+def _listing(title: str, lines: list[str], file: str) -> Iterator[str]:
+    if lines:
+        yield f"\n{title}"
+        yield from (f"  {line}" for line in lines[:_MAX_LISTED])
+    if len(lines) > _MAX_LISTED:
+        yield f"  and {len(lines) - _MAX_LISTED:,} more, in {file}"

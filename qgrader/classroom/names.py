@@ -1,0 +1,39 @@
+"""What a file's name says, and how an id is compared and made into a folder's name."""
+
+import hashlib
+import re
+import unicodedata
+
+# `.tar-1.gz` is how Canvas renames a second upload.
+_ARCHIVE_ENDING = re.compile(
+    r"(\.(zip|rar|7z|tar(-\d+)?|t?gz|t?bz2?|t?xz|t?zst))+$",
+    re.IGNORECASE,
+)
+_SAFE_FOLDER = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w.@+ -]{0,58}\w)?", re.IGNORECASE)
+
+
+def is_archive_name(name: str) -> bool:
+    return bool(_ARCHIVE_ENDING.search(name))
+
+
+def without_archive_ending(name: str) -> str:
+    return _ARCHIVE_ENDING.sub("", name) or name
+
+
+def is_build_script(name: str) -> bool:
+    return name.lower() in ("build.bash", "build.bat")
+
+
+def loose_id(text: str) -> str:
+    """An id without what spreadsheets and disks change: case, composed accents, leading zeros, `.0`."""
+    text = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", text)
+    return number[1] if number else text
+
+
+def folder_name(student_id: str, *, has_lookalike: bool) -> str:
+    """The id itself where that is safe on every disk, and otherwise a tame form with a mark of its own."""
+    if _SAFE_FOLDER.fullmatch(student_id) and not has_lookalike:
+        return student_id
+    mark = hashlib.sha256(student_id.encode(errors="replace")).hexdigest()[:8]
+    return f"{re.sub(r'[^A-Za-z0-9-]+', '_', student_id)[:40]}~{mark}"

@@ -1,0 +1,47 @@
+"""What a platform tells us: whose each file is, and where its gradebook keeps ids and grades."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from qgrader.classroom.sheets import Sheet
+
+
+class Upload(NamedTuple):
+    """One file or folder at the top of a download."""
+
+    path: Path
+    id: str
+    name: str = ""
+    # The student's name for the file. Empty for a folder of their files; None for a receipt or a comment.
+    original: str | None = ""
+    time: datetime | None = None  # the same for all of one attempt
+    late: bool = False
+    aliases: tuple[str, ...] = ()  # what a gradebook without this id may know the student by
+
+
+class Layout(NamedTuple):
+    """How a gradebook is laid out. Texts are by row."""
+
+    ids: dict[str, dict[int, str]]  # each way that it identifies students, the usual one first
+    names: dict[int, str]
+    maxima: dict[int, float | None]  # the columns that can take a grade, and what each is out of
+    late: frozenset[int] = frozenset()
+
+
+class Platform(NamedTuple):
+    name: str
+    read_uploads: Callable[[list[Path]], list[Upload]]  # leaves out what it does not recognise
+    read_layout: Callable[[Sheet], Layout | None]
+    own_files: tuple[str, ...] = ()  # what it adds to every download
+
+
+def id_columns(sheet: Sheet, *titles: str) -> dict[str, dict[int, str]]:
+    return {title: sheet.column(column) for title in titles if (column := sheet.find(title)) is not None}
+
+
+def full_names(sheet: Sheet) -> dict[int, str]:
+    whole = sheet.find("Student", "Full name", "Name", "Student name")
+    parts = sheet.find("First name"), sheet.find("Last name", "Surname")
+    return sheet.column(*parts) if whole is None else sheet.column(whole)

@@ -1,0 +1,92 @@
+"""Canvas: `name[_LATE]_userid_attachmentid_original`, and the gradebook's export."""
+
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from qgrader.classroom.names import is_archive_name
+from qgrader.classroom.platforms.base import Layout, Platform, Upload, full_names, id_columns
+from qgrader.classroom.sheets import Sheet, read_number
+
+_FILE = r"_(?:(?P<attachment>\d+)_(?P<original>.+)|(?:text|link)\.html)"
+_ANONYMOUS = re.compile(rf"(?P<name>)(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+){_FILE}")
+_NAMED = re.compile(rf"(?P<name>.*?)(?P<late>_LATE)?_(?P<id>\d+){_FILE}")
+_NAME_ENDS_IN_NUMBER = re.compile(rf"(?P<name>.*?_\d+)(?P<late>)_(?P<id>\d+){_FILE}")
+_UPLOAD_COUNTER = re.compile(r"-\d{1,2}(?=\.[^.]+$|$)")
+_SOURCE = (".py", ".java", ".cpp", ".cc", ".c", ".h", ".hpp", ".bash", ".bat", ".sh")
+_MAX_SOURCE_BYTES = 1_000_000
+
+
+def _read_uploads(entries: list[Path]) -> list[Upload]:
+    readings = {path: found for path in entries if path.is_file() and (found := _readings(path.name))}
+    usual = {_digits(found[0]) for found in readings.values() if len(found) == 1}
+    matches = {path: _likeliest(found, usual) for path, found in readings.items()}
+    numbers = {match.group("id", "attachment") for match in matches.values()}
+    if len(numbers) == 1 and sum(is_archive_name(path.name) for path in matches) > 1:
+        return []  # the same two numbers on every archive are a date, as in one_2027_03_homework.zip
+
+    by_student = defaultdict(list)
+    for path, match in sorted(matches.items(), key=lambda item: int(item[1]["attachment"] or 0)):
+        upload = Upload(path, match["id"], match["name"], match["original"], late=bool(match["late"]))
+        by_student[upload.id, upload.name].append(upload)
+    return [upload for uploads in by_student.values() for upload in _without_counters(uploads)]
+
+
+def _readings(name: str) -> list[re.Match[str]]:
+    if certain := _ANONYMOUS.fullmatch(name):
+        return [certain]
+    first, second = _NAMED.fullmatch(name), _NAME_ENDS_IN_NUMBER.fullmatch(name)
+    if first and second and second.start("id") == first.start("attachment"):
+        return [first, second]
+    return [first] if first else []
+
+
+def _digits(match: re.Match[str]) -> tuple[int, int]:
+    return len(match["id"]), len(match["attachment"] or "")
+
+
+def _likeliest(readings: list[re.Match[str]], usual: set[tuple[int, int]]) -> re.Match[str]:
+    """In `team_2_101_5001_a.zip` the id may be 2 or 101. Take the one that looks like the class's others."""
+    fitting = [match for match in readings if _digits(match) in usual]
+    return (fitting or [match for match in readings if len(match["id"]) > 2] or readings)[0]
+
+
+def _without_counters(uploads: list[Upload]) -> list[Upload]:
+    """Canvas renames a second `agent.py` to `agent-1.py`. Undo that, unless the student meant the number."""
+    bare = [_UPLOAD_COUNTER.sub("", upload.original or "") for upload in uploads]
+    if bare == [upload.original or "" for upload in uploads]:
+        return uploads
+    source = b"".join(_head(upload.path) for upload in uploads if upload.path.suffix in _SOURCE)
+    sharing = Counter(bare)
+    restored = []
+    for upload, name in zip(uploads, bare, strict=True):
+        is_series = sharing[name] > 1 and not name.endswith(_SOURCE) and not is_archive_name(name)
+        meant = not upload.original or is_series or upload.original.encode(errors="replace") in source
+        restored.append(upload if meant else upload._replace(original=name))
+    return restored
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_MAX_SOURCE_BYTES)
+
+
+def _read_layout(sheet: Sheet) -> Layout | None:
+    ids = id_columns(sheet, "ID", "SIS User ID", "SIS Login ID", "Integration ID")
+    numbered = [column for column, title in enumerate(sheet.header) if re.search(r"\(\d+\)$", title)]
+    section = sheet.find("Section")
+    if "ID" not in ids or not (numbered or "SIS Login ID" in ids or "SIS User ID" in ids):
+        return None
+    # Points Possible and the posting policy stand in rows that have no id.
+    notes = [row for row in sheet.rows[:5] if not ids["ID"][row]]
+    maxima = {
+        column: next(filter(None, (read_number(sheet.cell(row, column)) for row in notes)), None)
+        for column in range(len(sheet.header))
+    }
+    # A title without a number is a new assignment, which the import creates.
+    added = range(section + 1, len(sheet.header)) if section is not None and not numbered else ()
+    columns = [column for column in maxima if column in numbered or column in added or maxima[column]]
+    return Layout(ids, full_names(sheet), {column: maxima[column] for column in columns})
+
+
+CANVAS = Platform("Canvas", _read_uploads, _read_layout)
