@@ -88,6 +88,6 @@ def _runs_program(script: Script, launch: Launch) -> Finding:
 
 def _no_run_command(script: Script, launch: Launch | None) -> Finding:
     example = launch.command[:200] if launch else "python3 main.py"
-    hint = f'End the script with a line such as: echo "To run: {example}". Until then, --command grades the rest.'
+    hint = f'End the script with: echo "To run: {example}". Until then, --command grades the rest.'
     message = "The build script did not print the command that runs your program."
     return Finding("no-run-command", "error", message, hint, script.name)

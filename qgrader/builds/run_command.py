@@ -27,11 +27,12 @@ _NOT_A_PROGRAM = re.compile(
     r"\.(?:json|txt|md|csv|log|npz|npy|pth|pt|h5|java|class|cpp|h|o|bin|pkl)$|/activate$"
 )
 _PROSE = re.compile(
-    r"""("[^"]*"|'[^']*')|[.!,]\s|\s(?:to|in|from|and|for|with|then|after|which|inside|or|if|on|at|when)\s"""
+    r"""("[^"]*"|'[^']*')|(?<=[\w"'])[.!,]\s|\s(?:to|in|from|and|for|with|then|after|which|inside|or|if|on|at|when)\s"""
     r"|\s(?:[(\[#—–]|<[\w -]+>|<?--?\s)"
 )
 _STRONG_CUE = re.compile(
-    r"\bto (?:run|execute|start|launch|play)\b|\b(?:run|execute)(?: \w+){0,4}\s*:|\brun (?:it|with|using|command)",
+    r"\bto (?:run|execute|start|launch|play)\b|\b(?:run|execute)(?: \w+){0,4}\s*:"
+    r"|\brun (?:it|with|using|command)",
     re.I,
 )
 _CUE = re.compile(r"\b(?:run|execute|start|launch|play|usage|command|type|use|try|do|enter|invoke)\b", re.I)
@@ -44,6 +45,7 @@ _TRACE = re.compile(r"^\++ |\b(?:echo|printf)\s")
 class _Candidate(NamedTuple):
     is_main_job: bool
     cue: int
+    is_bare: bool
     order: int
     command: str
 
@@ -77,12 +79,20 @@ def _candidates(output: str) -> list[_Candidate]:
             before, command, after = split
             words = f"{before if re.search(r'[a-zA-Z]', before) else heading} {after}"
             cue = 2 if _STRONG_CUE.search(words) else 1 if _CUE.search(words) else 0
-            if cue or not (before or after):
+            is_bare = not before and (not after or after.startswith(("#", "(")))
+            is_labelled = before.endswith((":", ">", "→")) and not after
+            if cue or is_bare or is_labelled:
                 is_main_job = not _SIDE_JOB.search(f"{words} {command}")
                 steps = [*setup, *_SETUP_IN_PROSE.findall(before), command]
                 # Of several announced commands the first is the plain one; a bare one comes at the end.
                 found.append(
-                    _Candidate(is_main_job, cue, -number if cue == 2 else number, " && ".join(steps))
+                    _Candidate(
+                        is_main_job,
+                        cue,
+                        is_bare and cue < 2,
+                        -number if cue == 2 else number,
+                        " && ".join(steps),
+                    )
                 )
             if not before:
                 continue

@@ -62,7 +62,7 @@ def _cause(episodes: Episodes, mostly_off_track: bool) -> tuple[str, str, str]:
         return (
             "pushes-wrong-way",
             "Whichever way the pole leans, the cart is pushed so that it leans further.",
-            "Check that the actions are not swapped, and that you take the largest Q-value, not the smallest.",
+            "See that the actions are not swapped, and that you take the largest Q-value, not the smallest.",
         )
     if mostly_off_track:
         return (

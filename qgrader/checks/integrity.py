@@ -99,6 +99,9 @@ def _sample(episodes: Episodes) -> tuple[NDArray[Any], NDArray[Any]]:
     moves = episodes.moves
     # A program that ran out of time must have time to answer these twice.
     count = min(_MOVES_COMPARED, len(moves.actions) // (3 if episodes.failure else 1) or 1)
+    # Whole requests, for a program that can only handle as many carts as it first met.
+    carts = len(episodes.seconds)
+    count = count // carts * carts or count
     chosen = np.sort(np.random.default_rng(0).choice(len(moves.actions), count, replace=False))
     return episodes.game.observe(moves.states[chosen]), moves.actions[chosen]
 

@@ -15,7 +15,8 @@ from qgrader.sandbox import Ending, Sandbox, find_tool
 BUILD = "build"
 
 _TOOLCHAIN = frozenset(
-    {"javac", "java", "jar", "mvn", "ant", "gradle", "g++", "gcc", "c++", "cc", "clang", "clang++", "make", "cmake"}
+    {"javac", "java", "jar", "mvn", "ant", "gradle", "g++", "gcc",
+     "c++", "cc", "clang", "clang++", "make", "cmake"}
 )  # fmt: skip
 _NOT_FOUND = re.compile(r"([\w+.-]{1,40}): (?:[Cc]ommand )?(?:not found|No such file or directory)")
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)")

@@ -29,7 +29,7 @@ def playable(model: SavedModel, activation: str | None) -> Network:
         raise SubmissionError(model.problem)
     if not fits_cartpole(network):
         message = (
-            f"The network has {network.inputs} inputs and {network.outputs} outputs, not cart-pole's 4 and 2, "
+            f"The network has {network.inputs} inputs and {network.outputs} outputs, not 4 and 2, "
             "so only its own program can play it."
         )
         hint = "Get your program to answer the protocol, or save a network with one output for each action."
@@ -39,7 +39,7 @@ def playable(model: SavedModel, activation: str | None) -> Network:
     if activation is None:
         message = "The model file does not record its activation, and a guess could give a wrong grade."
         hint = (
-            "Name it: `--activation` for `qgrade score`, or `activation` under [model] in the assignment file. "
+            "Name it with `qgrade score --activation`, or as `activation` under [model] in the assignment. "
             "A program that answers the protocol needs neither."
         )
         raise SubmissionError(Finding("unknown-activation", "review", message, hint, model.name))

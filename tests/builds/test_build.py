@@ -1,0 +1,108 @@
+import pytest
+
+from qgrader.assignment import Assignment, Limits, Points
+from tests.grading.agents import BUILD, grade, model_json, program
+from tests.support import codes
+
+START_ONLY = Assignment(points=Points(10, 10, 0, 0, 0))
+BATCH = """@echo off
+rem It's a build (really)
+setlocal
+set OUT=..\\bin
+if not exist %OUT% mkdir %OUT%
+copy /Y main.py %OUT%\\agent.py >nul
+if errorlevel 1 (
+    echo Couldn't copy
+    exit /b 1
+)
+echo.
+echo Build's done (no errors).
+echo To run: py %OUT%\\agent.py
+pause
+"""
+
+
+def build(tmp_path, script, name="build.bash", extra=(), **options):
+    return grade(tmp_path, {"build.bash": None, name: script, **dict(extra)}, START_ONLY, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "script"),
+    [
+        ("build.bash", "set -ex\r\ncd .\r\necho 'To run: python3 main.py'\r\n"),
+        ("build.bash", BUILD.encode("utf-8-sig")),
+        ("build.bash", BUILD.encode("utf-16")),
+        ("build.bash", "# Exécution\necho 'To run: python3 main.py'".encode("cp1252")),
+        (
+            "build.bash",
+            "mkdir -p ../bin; cp * ../bin; echo 'To execute, do:'; echo 'cd ../bin; python main.py'",
+        ),
+        ("build.bash", 'set -e; pip install numpy; echo "To run: python3 $PWD/main.py"'),
+        ("build.bash", "cat <<END\nTo run:\npython3 main.py\nEND\n"),
+        ("build.bash", "read -p 'Press enter'; echo python3 main.py"),
+        ("build.bat", BATCH.replace("\n", "\r\n")),
+        ("build.bat", 'echo "To run: python3 main.py"'),
+    ],
+)
+def test_script_forms(tmp_path, name, script):
+    report = build(tmp_path, script, name)
+    assert report.score == 20
+    assert set(codes(report)) <= {"windows-line-endings"}
+
+
+def test_a_helper_script_needs_no_run_bit_or_unix_line_endings(tmp_path):
+    report = build(tmp_path, "echo ./run.sh", extra={"run.sh": "#!/bin/bash\r\npython3 main.py\r\n"})
+    assert report.score == 20
+
+
+def test_the_script_runs_in_its_own_folder(tmp_path):
+    files = {"build.bash": BUILD, "main.py": program(), "model.json": model_json()}
+    nested = {f"my wörk/src/{name}": text for name, text in files.items()}
+    assert grade(tmp_path, dict.fromkeys(files) | nested, START_ONLY).score == 20
+
+
+def test_running_the_program_is_only_a_warning_even_if_that_run_fails(tmp_path):
+    needs_stdin = program() + "print(count)"
+    report = build(tmp_path, BUILD + "python main.py\n", extra={"main.py": needs_stdin})
+    assert (report.score, codes(report), report.findings[0].line) == (20, ["build-runs-program"], 3)
+
+
+def test_with_no_command_the_option_grades_the_rest(tmp_path):
+    report = build(tmp_path, "python3 main.py")
+    assert (report.score, codes(report)) == (0, ["no-run-command", "build-runs-program"])
+    assert 'echo "To run: python3 main.py"' in report.findings[0].hint
+    assert build(tmp_path, "python3 main.py", command="python3 main.py").score == 10
+
+
+def test_a_compiler_error_is_quoted_with_its_place(tmp_path):
+    source = {"main.cpp": b"int main() {\n  return caf\xe9 + missing;\n}\n"}
+    (stopped,) = build(tmp_path, "#!/bin/bash -e\ng++ main.cpp\necho ./a.out", extra=source).findings
+    assert (stopped.code, stopped.place, "error" in stopped.output) == ("build-failed", "main.cpp:2", True)
+    carried_on = build(tmp_path, "g++ main.cpp\necho ./a.out", extra=source)
+    assert (codes(carried_on), carried_on.findings[0].place) == (
+        ["build-ignores-error", "crashed"],
+        "main.cpp:2",
+    )
+
+
+@pytest.mark.parametrize("options", ["-e", "+e"])
+def test_a_missing_compiler_is_our_error(tmp_path, monkeypatch, options):
+    monkeypatch.setattr("qgrader.players.failures.find_tool", lambda name: False)
+    report = build(tmp_path, f"set {options}; PATH=/nowhere javac Main.java; echo ./missing")
+    assert (report.status, report.score) == ("error", None)
+
+
+def test_a_misspelled_command_or_a_faked_missing_compiler_is_the_students(tmp_path):
+    (finding,) = build(tmp_path, "set -e\njavacc Main.java").findings
+    assert (finding.code, finding.place) == ("build-failed", "build.bash:2")
+    assert codes(build(tmp_path, "echo 'g++: command not found' >&2; exit 127")) == ["build-failed"]
+
+
+def test_installing_an_unpromised_package_asks_for_review(tmp_path):
+    report = build(tmp_path, "set -e; pip install torch\n" + BUILD)
+    assert (codes(report), report.needs_review) == (["missing-package"], True)
+
+
+def test_after_a_hanging_build_the_saved_model_plays(tmp_path):
+    report = grade(tmp_path, {"build.bash": "sleep 20"}, Assignment(limits=Limits(build_seconds=0.3)))
+    assert (report.score, codes(report)) == (50, ["time-limit"])

@@ -1,0 +1,91 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qgrader.builds.run_command import find_run_command
+
+PRINTED = [
+    ("python3 main.py", "python3 main.py"),
+    ("To run: python3 main.py", "python3 main.py"),
+    ("To execute, do:\n\n\tjava Main\n", "java Main"),
+    ("run java -cp . Main", "java -cp . Main"),
+    ("To execute, do:\ncd ../bin; ./cart", "cd ../bin; ./cart"),
+    ("To run:\n  cd ../bin\n  java Game\n", "cd ../bin && java Game"),
+    ("Now cd bin and then run ./cart", "cd bin && ./cart"),
+    ('Run "java Main" to start.', "java Main"),
+    ("Run 'python3 main.py --play' and enjoy", "python3 main.py --play"),
+    ("Run “java Main”.", "java Main"),
+    ("Use `./cart --fast` to see it", "./cart --fast"),
+    ("Done! You can now run python main.py.", "python main.py"),
+    ("Type python3 -m agent to start the program", "python3 -m agent"),
+    ("$ ./cart", "./cart"),
+    ("  > java -jar cart.jar", "java -jar cart.jar"),
+    ("student@lab:~/src$ ./cart", "./cart"),
+    ("=== To run: ./cart ===", "./cart"),
+    ("**Run:** `python3 main.py`", "python3 main.py"),
+    ("\x1b[32mTo run:\x1b[0m \x1b[1m./cart\x1b[0m\r\n", "./cart"),
+    ("To run: ./cart\nGood luck!\nSaved to ./model.json", "./cart"),
+    ("To run: python3 main.py\nTo train: python3 train.py", "python3 main.py"),
+    ("To train:\npython3 learn.py\nTo run:\npython3 main.py", "python3 main.py"),
+    ("To run:\npython3 main.py\nTo retrain the network:\npython3 main.py --fresh", "python3 main.py"),
+    ("To run: ./cart\nTo run with graphics: ./cart --window", "./cart"),
+    ("To run the trained agent: python3 main.py", "python3 main.py"),
+    ("To run: python3 test.py\nTo train: python3 train.py", "python3 test.py"),
+    ("To run: python3 train.py", "python3 train.py"),
+    ("Usage: ./cart [--train]", "./cart"),
+    ("./cart  # runs the demo", "./cart"),
+    ("Run with: java Main (from this folder)", "java Main"),
+    ("g++ -O2 main.cpp -o ./cart\n./cart", "./cart"),
+    ('To run: python3 "my agent.py"', 'python3 "my agent.py"'),
+    ('To run: "./cart --fast"', "./cart --fast"),
+    ('To run: java -cp "lib/*:." Main', 'java -cp "lib/*:." Main'),
+    ("To run: PYTHONPATH=src python3 -u -m agent", "PYTHONPATH=src python3 -u -m agent"),
+    ("source .venv/bin/activate && python main.py", "source .venv/bin/activate && python main.py"),
+    ("To run: .venv/bin/python main.py", ".venv/bin/python main.py"),
+    ("To run: /srv/src/cart", "/srv/src/cart"),
+    ("To run: bash run.sh", "bash run.sh"),
+    ("To run: make run", "make run"),
+    ("To run: py -3 main.py", "python3 main.py"),
+    ("Run command: bin/cart", "bin/cart"),
+    ("Command: java edu.cart.Main", "java edu.cart.Main"),
+    ("Build complete. Run the program with the following command: java Main", "java Main"),
+    ("Build finished -> python3 main.py", "python3 main.py"),
+    ("Program: ./cart", "./cart"),
+    ("To run: python3 main.py < /dev/stdin", "python3 main.py < /dev/stdin"),
+]
+SILENT = [
+    "",
+    "Building...\nDone.",
+    "Compiling java files",
+    "java version 17",
+    "Using python 3.11",
+    "Compiled ./cart successfully",
+    "g++ -O2 main.cpp -o ./cart",
+    "make: Entering directory '/srv/src'",
+    "Wrote ./model.json",
+    "Requirement already satisfied: numpy in /opt/lib/site-packages (2.0.0)",
+]
+
+
+@pytest.mark.parametrize(("output", "command"), PRINTED)
+def test_finds_the_command(output, command):
+    assert find_run_command(output) == command
+
+
+@pytest.mark.parametrize("output", SILENT)
+def test_prose_is_not_a_command(output):
+    assert find_run_command(output) is None
+
+
+def test_stderr_counts_only_when_it_announces_the_command():
+    assert find_run_command("", "+ javac Main.java\n+ java Main\njava Main") is None
+    assert find_run_command("", 'echo "To run: java Wrong"\nTo run: java Main') == "java Main"
+
+
+@given(
+    st.sampled_from(PRINTED), st.integers(0, 60), st.integers(0, 5), st.text(max_size=20), st.integers(1, 500)
+)
+def test_damaged_output_gives_a_command_or_none(printed, at, cut, junk, repeats):
+    output = printed[0][:at] + junk * repeats + printed[0][at + cut :]
+    command = find_run_command(output, output)
+    assert command is None or (command.strip() and "\n" not in command and "\0" not in command)
