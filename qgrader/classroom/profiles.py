@@ -14,7 +14,6 @@ from qgrader.fingerprints.starter_code import is_own
 from qgrader.fingerprints.tokens import tokenize
 from qgrader.fingerprints.winnowing import RUN, hash_runs, winnow
 from qgrader.models import find_models
-from qgrader.models.scramble import find_number_files
 from qgrader.starters import LANGUAGES
 from qgrader.text import printable
 
@@ -75,6 +74,8 @@ def _model_fingerprints(submission: Submission) -> Iterator[str]:
     yield from (model.network.fingerprint() for model in models if model.network)
     unreadable = [model.name for model in models if not model.network]
     if not models:
+        from qgrader.models.scramble import find_number_files
+
         data_files = [name for name in submission.files if not language_of(name)]
         unreadable = find_number_files(submission.root, data_files)[:1]
     for name in unreadable:

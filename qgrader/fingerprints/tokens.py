@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 # Every repeat is possessive and every quote may stay open, so that time is linear on any bytes.
 _NAME = rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*+"
-_NUMBER = rb"\.?\d(?:[eE][-+]|[\w.]++)*+"
+_NUMBER = rb"\.?\d(?:[\w.]++|(?<=[eE])[-+])*+"
 _NUMBER_LIST = _NUMBER + rb"(?:[\s\])}]*+,[\s\[({+-]*+" + _NUMBER + rb")*+"
 _STRING = rb""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _LONG_STRING = rb'""".*?(?:"""|\Z)' + rb"|'''.*?(?:'''|\Z)"
@@ -45,7 +45,8 @@ def tokenize(data: bytes, language: str) -> Tokens:
     keywords = frozenset(_KEYWORDS[language].split())
     ignored = re.compile(_IGNORED[language], re.DOTALL)
     kinds = np.array([_kind(word, keywords, ignored) for word in number_of], np.int64)[numbers]
-    lines = np.array([word.count(b"\n") for word in number_of], np.int64)[numbers].cumsum() + 1
+    line_ends = np.array([word.count(b"\n") for word in number_of], np.int64)[numbers]
+    lines = 1 + line_ends.cumsum() - line_ends
 
     # A bracket counts only where it calls something.
     calls = (numbers[1:] == number_of.get(b"(", -1)) & (kinds[:-1] == _IDENTIFIER)
