@@ -25,6 +25,7 @@ class Gradebook:
         self._sheet, self._layout = _open(path)
         self._column = self._choose_column(column)
         self.notices: list[str] = []
+        self._maximum = self._read_maximum()
         self.absent: list[str] = []  # ids of those with a row and no submission
         self._problems: dict[str, str] = {}  # by id: why a grade cannot be entered
         self._rows: dict[str, int] = {}
@@ -39,8 +40,7 @@ class Gradebook:
         return replace(row, name=name, late=row.late or place in self._layout.late)
 
     def fill(self, rows: list[Row]) -> bytes:
-        maximum, title = self._layout.maxima[self._column], self._sheet.header[self._column]
-        mark = self._decimal_mark()
+        maximum, mark = self._maximum, self._decimal_mark()
         excused, changed = [], []
         for row in rows:
             if row.id not in self._rows or row.score is None or row.needs_review:
@@ -55,10 +55,6 @@ class Gradebook:
                 if read_number(before) is not None:
                     changed.append(f"{row.id} ({before} to {grade})")
                 self._sheet.put(self._rows[row.id], self._column, grade.replace(".", mark))
-        if not maximum:
-            self.notices.append(
-                f"The gradebook gives no maximum for “{title}”, so the scores are not scaled."
-            )
         if excused:
             self.notices.append(f"Excused in the gradebook, and left so: {', '.join(excused)}.")
         if changed:
@@ -80,6 +76,18 @@ class Gradebook:
         cause = "several columns that could take the grades" if found else f"no grade column called “{asked}”"
         candidates = "".join(f"\n  {titles[column]}" for column in found or titles)
         raise UsageError(f"{self._path} has {cause}.", f"Name one with --column:{candidates}")
+
+    def _read_maximum(self) -> float | None:
+        title, written = self._sheet.header[self._column], self._layout.maxima[self._column]
+        maximum = read_number(written)
+        if written and maximum is None:
+            raise UsageError(
+                f"In {self._path}, the maximum of “{title}” is `{written}`, which is not a plain number.",
+                "Export the gradebook again, with the assignment graded in points.",
+            )
+        if not maximum:
+            self.notices.append(f"The gradebook gives no maximum for “{title}”, so scores are not scaled.")
+        return maximum
 
     def _match(self, students: Mapping[str, tuple[str, ...]]) -> None:
         title, alias, rows_by_key = self._best_way_to_match(students)

@@ -26,7 +26,7 @@ class Layout(NamedTuple):
 
     ids: dict[str, dict[int, str]]  # each way that it identifies students, the usual one first
     names: dict[int, str]
-    maxima: dict[int, float | None]  # the columns that can take a grade, and what each is out of
+    maxima: dict[int, str]  # the columns that can take a grade, and what each is out of, if that is written
     late: frozenset[int] = frozenset()
 
 

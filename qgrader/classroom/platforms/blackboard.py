@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from qgrader.classroom.platforms.base import Layout, Platform, Upload, full_names, id_columns
-from qgrader.classroom.sheets import Sheet, read_number
+from qgrader.classroom.sheets import Sheet
 from qgrader.text import decode
 
 _ENTRY = re.compile(
@@ -54,9 +54,7 @@ def _read_layout(sheet: Sheet) -> Layout | None:
     # In every language the username is the third column.
     ids = id_columns(sheet, "Username", "Student ID") or {"Username": sheet.column(2)}
     maxima = {
-        column: read_number(match["maximum"])
-        for column, match in titles.items()
-        if match["shown_as"] not in _NOT_POINTS
+        column: match["maximum"] for column, match in titles.items() if match["shown_as"] not in _NOT_POINTS
     }
     return Layout(ids, full_names(sheet), maxima)
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from qgrader.classroom.platforms.base import Layout, Platform, Upload, full_names, id_columns
-from qgrader.classroom.sheets import Sheet, read_number
+from qgrader.classroom.sheets import Sheet
 
 _ENTRY = re.compile(
     r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- "
@@ -54,7 +54,7 @@ def _read_layout(sheet: Sheet) -> Layout | None:
     return Layout(
         ids | {"name": names},
         names,
-        {column: read_number(match[1]) if match else None for column, match in maxima.items()},
+        {column: match[1] if match else "" for column, match in maxima.items()},
     )
 
 

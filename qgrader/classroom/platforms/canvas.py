@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from itertools import takewhile
 from pathlib import Path
 
 from qgrader.classroom.names import is_archive_name
@@ -77,15 +78,19 @@ def _read_layout(sheet: Sheet) -> Layout | None:
     section = sheet.find("Section")
     if "ID" not in ids or not (numbered or "SIS Login ID" in ids or "SIS User ID" in ids):
         return None
-    # Points Possible and the posting policy stand in rows that have no id.
-    notes = [row for row in sheet.rows[:5] if not ids["ID"][row]]
+    # Points Possible, perhaps translated, is the last of the rows with no id that stand above the students.
+    notes = list(takewhile(lambda row: not ids["ID"][row], sheet.rows))
+    points = next((row for row in reversed(notes) if sheet.cell(row, 0)), None)
     maxima = {
-        column: next(filter(None, (read_number(sheet.cell(row, column)) for row in notes)), None)
-        for column in range(len(sheet.header))
+        column: "" if points is None else sheet.cell(points, column) for column in range(len(sheet.header))
     }
     # A title without a number is a new assignment, which the import creates.
     added = range(section + 1, len(sheet.header)) if section is not None and not numbered else ()
-    columns = [column for column in maxima if column in numbered or column in added or maxima[column]]
+    columns = [
+        column
+        for column, maximum in maxima.items()
+        if column in numbered or read_number(maximum) or (column in added and not maximum)
+    ]
     return Layout(ids, full_names(sheet), {column: maxima[column] for column in columns})
 
 

@@ -38,7 +38,7 @@ def _read_layout(sheet: Sheet) -> Layout | None:
     grades = [
         column for column, title in titles.items() if title not in ids and not _NOT_A_GRADE.search(title)
     ]
-    return Layout(ids, full_names(sheet), dict.fromkeys(grades))
+    return Layout(ids, full_names(sheet), dict.fromkeys(grades, ""))
 
 
 PLAIN = Platform("plain", _read_uploads, _read_layout)

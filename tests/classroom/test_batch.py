@@ -1,0 +1,189 @@
+import json
+from datetime import datetime
+
+import pytest
+from msgspec.structs import replace
+
+from qgrader.classroom import grade_class, jobs
+from qgrader.errors import UsageError
+from tests.classroom.helpers import (
+    CRASHES,
+    FORBIDDEN,
+    FULL,
+    QUICK,
+    QUICK_FILE,
+    row_of,
+    scores,
+    table,
+    zipped,
+)  # fmt: skip
+from tests.support import qgrade, write_tree
+
+BOOK = (
+    "Student,ID,SIS Login ID,Section,Cart (7)\nPoints Possible,,,,10.00\n"
+    "=One,101,a,A,{}\nTwo,102,b,A,{}\nThree,103,c,A,{}\nFour,104,d,A,1\n"
+)
+
+
+def test_from_a_canvas_download_to_its_gradebook(tmp_path):
+    download = {
+        "one_101_1_hw.zip": zipped(FULL),
+        "one_101_2_report.docx": zipped({"word/document.xml": ""}),
+        "two_LATE_102_3_build-1.bash": CRASHES["build.bash"],
+        "two_LATE_102_4_run.sh": CRASHES["run.sh"],
+        "three_103_5_hw.zip": zipped(FORBIDDEN),
+        "five_105_6_hw.zip": zipped(FULL),
+        "stray.txt": "",
+    }
+    write_tree(
+        tmp_path, {"all.zip": zipped(download), "book.csv": BOOK.format("", "", ""), "a.toml": QUICK_FILE}
+    )
+    command = ["grade", "all.zip", "-o", "out", "-a", "a.toml", "--gradebook", "book.csv"]
+    done = qgrade(*command, cwd=tmp_path)
+    out = tmp_path / "out"
+    assert done.returncode == 0, done.stderr
+    assert (out / "gradebook.csv").read_text() == BOOK.format(10, 4, 0)
+    assert [list(row.values())[:8] for row in table(out / "grades.csv")] == [
+        ["101", "'=One", "graded", "100", "false", "false", "40", "60"],
+        ["102", "Two", "graded", "40", "true", "false", "40", "0"],
+        ["103", "Three", "rejected", "0", "false", "false", "0", "0"],
+        ["105", "five", "graded", "100", "false", "false", "40", "60"],
+        ["104", "Four", "missing", "", "false", "false", "", ""],
+    ]
+    assert [row["id"] for row in table(out / "review.csv")] == ["103", "105", ""]
+    for text in (done.stdout, (out / "index.html").read_text(), (out / "review.csv").read_text()):
+        assert "stray.txt" in text and "105" in text
+    assert json.loads((out / "students/101/report.json").read_text())["submission"] == "hw.zip"
+    assert not any(b"918273645" in path.read_bytes() for path in out.rglob("*") if path.is_file())
+
+    command[1] = write_tree(tmp_path / "unzipped", download)
+    again = json.loads(qgrade(*command, "--json", cwd=tmp_path).stdout)
+    assert (again["platform"], again["graded_now"]) == ("Canvas", 0)
+
+
+def test_what_is_graded_when_there_is_more_than_an_archive(grade):
+    result = grade(
+        {
+            "readme/hw.zip": zipped(CRASHES),
+            "readme/README.md": "",
+            "mangled/hw.zip_": zipped(FULL),
+            "mangled/notes.txt": "",
+            "model/hw.zip": zipped(FULL),
+            "model/trained.zip": zipped({"data": ""}),
+            "forgot/hw.zip": zipped(CRASHES),
+            "forgot/model.json": "",
+            **{f"loose/src/{name}": text for name, text in FULL.items()},
+            "loose/old.zip": zipped(CRASHES),
+            "script/agent.py": "",
+        }
+    )
+    assert scores(result) == {
+        "readme": 40,
+        "mangled": 100,
+        "model": 100,
+        "forgot": 40,
+        "loose": 100,
+        "script": 0,
+    }
+    assert [row.id for row in result.students if row.needs_review] == ["forgot"]
+    assert row_of(result, "script").codes == ["no-build-script"]
+
+
+def test_a_link_in_a_folder_is_not_followed(grade, tmp_path):
+    write_tree(tmp_path / "in", {"one.zip": zipped(FULL), "two/README": ""})
+    (tmp_path / "in/two/hw.zip").symlink_to(tmp_path / "in/one.zip")
+    assert scores(grade()) == {"one": 100, "two": 0}
+
+
+def test_a_comment_alone_or_a_rejected_last_attempt_is_for_staff(grade):
+    result = grade(
+        {
+            "HW_one_attempt_2027-03-01-10-00-00.txt": "Name: Student One (one)\n",
+            "HW_two_attempt_2027-03-01-10-00-00_hw.zip": zipped(FULL),
+            "HW_two_attempt_2027-03-01-11-00-00_README.txt": "forgot this",
+        }
+    )
+    assert [(row.status, row.needs_review) for row in result.students] == [("rejected", True)] * 2
+
+
+def test_two_with_one_id_are_graded_apart(grade):
+    result = grade({"one.tar": zipped(FULL), "one.zip": zipped(CRASHES)})
+    assert scores(result) == {"one~1": 100, "one~2": 40}
+    assert all(row.needs_review for row in result.students)
+    assert "one.zip" in result.students[0].reasons[0]
+
+
+def test_a_second_run_does_only_what_changed(grade, tmp_path):
+    assert grade({"a.zip": zipped(FULL), "b.zip": zipped(CRASHES), "c.zip": b""}).graded_now == 3
+    assert grade(assignment=replace(QUICK, deadline=datetime(2027, 3, 1))).graded_now == 0
+    changed = grade({"b.zip": zipped(FULL)})
+    assert (changed.graded_now, scores(changed)["b"]) == (1, 100)
+    (tmp_path / "out/students/a/report.html").unlink()
+    next((tmp_path / "out").glob(".qgrade/*/c.json")).write_text("")
+    assert grade().graded_now == 2
+    assert grade(assignment=replace(QUICK, seed=1)).graded_now == 3
+
+
+def test_another_version_regrades(grade, monkeypatch):
+    grade({"a.zip": b""})
+    monkeypatch.setattr("qgrader.classroom.batch.Job", lambda **given: jobs.Job(**given, version="99"))
+    assert grade().graded_now == 1
+
+
+def test_an_error_is_no_grade_and_is_tried_again(grade, monkeypatch, tmp_path):
+    (tmp_path / "book.csv").write_text("id,grade\na,7\n")
+    with monkeypatch.context() as broken:
+        broken.delenv("QGRADE_DEBUG", raising=False)
+        broken.setattr(jobs, "stage", lambda *_: 1 / 0)
+        (row,) = grade({"a.zip": zipped(FULL)}, gradebook=tmp_path / "book.csv").students
+    assert (row.status, row.score, row.codes) == ("error", None, ["grader-error"])
+    assert (tmp_path / "out/gradebook.csv").read_text() == "id,grade\na,7\n"
+    assert scores(grade()) == {"a": 100}
+
+
+def test_an_error_exits_3(tmp_path):
+    promise = QUICK_FILE + '[environment]\npackages = ["not_installed_anywhere"]\n'
+    write_tree(tmp_path, {"in/a.zip": zipped(FULL), "a.toml": promise})
+    done = qgrade("grade", "in", "-o", "out", "-a", "a.toml", cwd=tmp_path)
+    assert done.returncode == 3 and "not_installed_anywhere" in done.stdout
+
+
+def test_edits_and_inputs_are_left_alone(grade, tmp_path):
+    out = tmp_path / "out"
+    (tmp_path / "book.csv").write_text("id,grade\na,\n")
+    grade({"a.zip": zipped(CRASHES)}, gradebook=tmp_path / "book.csv")
+    write_tree(out, {"grades.csv": "mine", "students/a/report.html": "mine"})
+    result = grade({"a.zip": zipped(FULL)}, gradebook=out / "gradebook.csv")
+    assert (out / "grades.csv").read_text() == (out / "students/a/report.html").read_text() == "mine"
+    assert (out / "gradebook.csv").read_text() == "id,grade\na,40\n"
+    assert (out / "gradebook.new.csv").read_text() == "id,grade\na,100\n"
+    assert table(out / "grades.new.csv")[0]["score"] == "100"
+    assert sum("was left as it is" in notice for notice in result.notices) == 3
+
+    (out / "grades.csv").unlink()
+    grade()
+    assert (out / "grades.csv").exists() and not (out / "grades.new.csv").exists()
+
+
+def test_our_files_among_the_submissions_are_no_students(tmp_path):
+    write_tree(tmp_path, {"a.zip": b"", "b.zip": b"", "book.csv": "id,grade\na,\n", "a.toml": QUICK_FILE})
+    for output in ("out", "out", "results/today", "results/today"):
+        result = grade_class(
+            tmp_path, tmp_path / output, tmp_path / "a.toml", gradebook=tmp_path / "book.csv"
+        )
+        assert (list(scores(result)), result.unclaimed) == (["a", "b"], [])
+    with pytest.raises(UsageError, match="submissions' own"):
+        grade_class(tmp_path, tmp_path)
+
+
+def test_copies_are_listed_and_lose_nothing(grade, tmp_path):
+    def code():
+        lines = [f"x = f(x{'*' * (n % 2 + 1)}y{', z' * n}){'[0]' * (n % 5)}" for n in range(20)]
+        return FULL | {"agent.py": "\n".join(lines)}
+
+    result = grade({"a.zip": zipped(code()), "b.zip": zipped(code()), "c.zip": zipped(FULL)})
+    (pair,) = table(tmp_path / "out/similarity.csv")
+    assert (pair["a"], pair["b"], pair["same_model"]) == ("a", "b", "false")
+    assert float(pair["code_similarity"]) > 0.9 and set(scores(result).values()) == {100}
+    grade({"b.zip": zipped(FULL)})
+    assert not list((tmp_path / "out/similarity").iterdir())
