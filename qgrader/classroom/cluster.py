@@ -12,8 +12,7 @@ from typing import Any
 import msgspec
 
 from qgrader import __version__
-from qgrader.classroom.jobs import Job, Result, Results, Task, failed_job, run_job
-from qgrader.classroom.workers import lost_job
+from qgrader.classroom.jobs import Job, Result, Results, Task, failed_job, lost_job, run_job
 from qgrader.errors import GraderError, UsageError, as_grader_error
 from qgrader.sandbox import scratch_folder
 

@@ -9,9 +9,11 @@ import msgspec
 from qgrader import __version__
 from qgrader.archives import unpack
 from qgrader.assignment import Assignment
+from qgrader.classroom.similarity import make_profile
 from qgrader.classroom.staging import stage
 from qgrader.errors import GraderError, SubmissionError, as_grader_error
 from qgrader.grading import GATES, grade_submission
+from qgrader.reports.html import render_report
 from qgrader.results import CheckResult, Finding, Report
 from qgrader.sandbox import scratch_folder
 from qgrader.text import printable
@@ -65,7 +67,10 @@ def run_job(job: Job, files: dict[str, Path]) -> Result:
                 waive_hygiene=job.waive_hygiene,
                 sandbox=job.sandbox,
             )
-            return _result(job, report, doubt, _profile(source, scratch / "profile", job.assignment))
+            # With full marks, nothing that was left out could have helped.
+            doubts = [doubt] if doubt and report.score != report.max_score else []
+            profile, remarks = _profile(source, scratch / "profile", job.assignment)
+            return _result(job, report, doubts, remarks, profile)
     except Exception as error:
         return failed_job(job, as_grader_error(error))
 
@@ -82,25 +87,30 @@ def failed_job(job: Job, fault: GraderError) -> Result:
         isolation="none",
         checks=[CheckResult(GATES[0], "error", 0, 0, "qgrade could not do its job", findings=[finding])],
     )
-    return _result(job, report, None, b"")
+    return _result(job, report, [], [], b"")
 
 
-def _profile(source: Path, folder: Path, assignment: Assignment) -> bytes:
-    from qgrader.classroom.similarity import make_profile
+def lost_job(job: Job) -> Result:
+    fault = GraderError(
+        "The worker died or hung each time that it graded this submission.",
+        "The machine may be short of memory: run again with fewer jobs at a time.",
+    )
+    return failed_job(job, fault)
 
+
+def _profile(source: Path, folder: Path, assignment: Assignment) -> tuple[bytes, list[str]]:
+    """A failure here is worth a remark to staff, but must not cost the student a grade."""
     try:
-        return msgspec.msgpack.encode(make_profile(unpack(source, folder, assignment.archive)))
+        return msgspec.msgpack.encode(make_profile(unpack(source, folder, assignment.archive))), []
     except SubmissionError:
-        return b""
+        return b"", []
+    except Exception as error:
+        return b"", [printable(f"Graded, but not compared with the class. {as_grader_error(error).message}")]
 
 
-def _result(job: Job, report: Report, doubt: str | None, profile: bytes) -> Result:
-    from qgrader.reports.html import render_report
-
+def _result(job: Job, report: Report, doubts: list[str], remarks: list[str], profile: bytes) -> Result:
     serious = [finding for finding in report.findings if finding.severity != "warning"]
     reasons = [f"{finding.code}: {finding.message}" for finding in serious if _is_for_staff(finding, report)]
-    # With full marks, nothing that was left out could have helped.
-    doubts = [doubt] if doubt and report.score != report.max_score else []
     scored = [check for check in report.checks if check.max_points and report.score is not None]
     verdict = Verdict(
         report.status,
@@ -108,7 +118,7 @@ def _result(job: Job, report: Report, doubt: str | None, profile: bytes) -> Resu
         report.needs_review or bool(doubts),
         {check.id: check.points for check in scored},
         list(dict.fromkeys(finding.code for finding in serious)),
-        list(dict.fromkeys(reasons + doubts)),
+        list(dict.fromkeys(reasons + doubts + remarks)),
     )
     page = render_report(report, job.student).encode()
     return Result(verdict, msgspec.json.encode(report) + b"\n", page, profile)

@@ -14,11 +14,17 @@ STATE_FOLDER = ".qgrade"
 
 
 class OutputFolder:
-    def __init__(self, root: Path, inputs: Collection[Path]) -> None:
+    def __init__(self, root: Path) -> None:
         self.root = root
         self.state = root / STATE_FOLDER
-        self.diverted: dict[str, str] = {}  # a file that was left alone, and the one written in its stead
-        self._inputs = inputs
+        self.given: list[str] = []  # its files that are this run's input too
+        self.notices: list[str] = []
+
+    def keep(self, path: Path) -> None:
+        """What was once given as input is never replaced, even if an earlier run wrote it."""
+        if path.resolve().parent == self.root.resolve():
+            self.given.append(name := path.resolve().name)
+            self._receipt(name, path.read_bytes()).unlink(missing_ok=True)
 
     def store(self, path: Path, data: bytes) -> None:
         """Whenever the run is killed, the file is either the old one or the new one."""
@@ -33,7 +39,9 @@ class OutputFolder:
         self._receipt(written, data).touch()
         self.store(self.root / written, data)
         if written != name:
-            self.diverted[name] = written
+            self.notices.append(
+                f"{name} was edited or given as input, so it was kept. This run's is {written}."
+            )
         return written
 
     def remove_stale(self, pattern: str, current: Collection[str]) -> None:
@@ -47,15 +55,11 @@ class OutputFolder:
         path = self.root / name
         if not os.path.lexists(path):
             return True
-        return (
-            path.is_file()
-            and path.resolve() not in self._inputs
-            and self._receipt(name, path.read_bytes()).exists()
-        )
+        return path.is_file() and self._receipt(name, path.read_bytes()).exists()
 
     def _receipt(self, name: str, data: bytes) -> Path:
         """An empty file whose presence says that we wrote these bytes under this name."""
-        return self.state / "written" / hashlib.sha256(name.encode() + b"\0" + data).hexdigest()[:32]
+        return self.state / "written" / hashlib.sha256(os.fsencode(name) + b"\0" + data).hexdigest()[:32]
 
 
 def _alternatives(name: str) -> Iterator[str]:
@@ -65,11 +69,10 @@ def _alternatives(name: str) -> Iterator[str]:
 
 
 @contextmanager
-def open_output(root: Path, inputs: Collection[Path]) -> Iterator[OutputFolder]:
-    """`inputs` are never replaced, even if an earlier run wrote them."""
+def open_output(root: Path) -> Iterator[OutputFolder]:
     import fcntl
 
-    output = OutputFolder(root, inputs)
+    output = OutputFolder(root)
     try:
         # Private, since the grades are nobody else's business, least of all a running submission's.
         root.mkdir(mode=0o700, parents=True, exist_ok=True)

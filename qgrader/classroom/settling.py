@@ -1,10 +1,9 @@
 """From a verdict and what staff decided to the student's row."""
 
-from collections.abc import Mapping
-
 import msgspec
 from msgspec.structs import replace
 
+from qgrader.classroom.inputs import Inputs
 from qgrader.classroom.jobs import Verdict
 from qgrader.classroom.output import OutputFolder
 from qgrader.classroom.overrides import Override
@@ -13,18 +12,15 @@ from qgrader.classroom.store import STATE_FORMAT
 from qgrader.classroom.students import Student
 from qgrader.text import plural
 
-NO_SUBMISSION = "none"
-
 
 class _Decisions(msgspec.Struct):
     settled: dict[str, Override] = {}  # each with the submission that it was first applied to
     last_given: list[str] = []
 
 
-def pin_overrides(
-    overrides: dict[str, Override], fingerprints: Mapping[str, str], output: OutputFolder
-) -> tuple[dict[str, Override], list[str]]:
-    """Tie each score or `accept` to the work that it was given for. Also returns notices."""
+def pin_overrides(inputs: Inputs, output: OutputFolder) -> Inputs:
+    """Tie each score or `accept` to the work that it was given for."""
+    overrides = inputs.overrides
     path = output.state / f"decisions-{STATE_FORMAT}.json"
     try:
         decisions = msgspec.json.decode(path.read_bytes(), type=_Decisions)
@@ -35,7 +31,7 @@ def pin_overrides(
         if override.settles:
             earlier = decisions.settled.get(student_id, Override())
             unchanged = (earlier.score, earlier.accept) == (override.score, override.accept)
-            seen = earlier.submission if unchanged else fingerprints.get(student_id, NO_SUBMISSION)
+            seen = earlier.submission if unchanged else inputs.fingerprints[student_id]
             pinned[student_id] = decisions.settled[student_id] = replace(
                 override, submission=override.submission or seen
             )
@@ -45,7 +41,7 @@ def pin_overrides(
         f"The last run had overrides for {plural(len(dropped), 'student')} that this one was not given, "
         f"so they no longer apply: {', '.join(dropped)}."
     )
-    return pinned, [notice] if dropped else []
+    return inputs._replace(overrides=pinned, notices=inputs.notices + ([notice] if dropped else []))
 
 
 def graded_row(student: Student, verdict: Verdict, page: str, max_score: float) -> Row:
@@ -71,7 +67,19 @@ def graded_row(student: Student, verdict: Verdict, page: str, max_score: float) 
     )
 
 
-def settle(row: Row, override: Override, fingerprint: str) -> Row:
+def final_rows(graded: list[Row], inputs: Inputs) -> list[Row]:
+    """With the absent, the overrides, and what the gradebook knows."""
+    missing = [
+        Row(id=one, status="missing", max_score=inputs.assignment.points.total) for one in inputs.absent
+    ]
+    rows = [
+        _settle(row, inputs.overrides.get(row.id, Override()), inputs.fingerprints[row.id])
+        for row in graded + missing
+    ]
+    return [inputs.book.annotate(row) for row in rows] if inputs.book else rows
+
+
+def _settle(row: Row, override: Override, fingerprint: str) -> Row:
     row = replace(row, note=override.note)
     if not override.settles:
         return row

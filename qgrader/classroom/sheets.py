@@ -10,6 +10,8 @@ from pathlib import Path
 from qgrader.errors import UsageError
 from qgrader.text import printable
 
+Cell = str | float | None
+
 MAX_MEGABYTES = 20
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_ROWS = 20
@@ -123,14 +125,14 @@ def spell_number(number: float) -> str:
     return f"{number:.2f}".rstrip("0").rstrip(".")
 
 
-def write_table(header: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> bytes:
+def write_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
     """A CSV file in which text stays text: a spreadsheet would run a cell that begins with =."""
     output = io.StringIO()
     csv.writer(output).writerows([header, *([_spell(cell) for cell in row] for row in rows)])
     return output.getvalue().encode()
 
 
-def _spell(cell: str | float | None) -> str:
+def _spell(cell: Cell) -> str:
     if isinstance(cell, str):
         text = printable(cell)
         return f"'{text}" if text.startswith(_FORMULA_START) else text

@@ -12,8 +12,7 @@ from multiprocessing.connection import Connection, wait
 
 import msgspec
 
-from qgrader.classroom.jobs import Job, Result, Results, Task, failed_job, run_job
-from qgrader.errors import GraderError
+from qgrader.classroom.jobs import Job, Result, Results, Task, lost_job, run_job
 
 TRIES = 3
 _POLL_SECONDS = 1.0
@@ -79,14 +78,6 @@ def run_locally(tasks: Sequence[Task], jobs: int) -> Results:
     finally:
         for worker in workers:
             worker.end()
-
-
-def lost_job(job: Job) -> Result:
-    fault = GraderError(
-        "The worker died or hung each time that it graded this submission.",
-        "The machine may be short of memory: run again with fewer --jobs.",
-    )
-    return failed_job(job, fault)
 
 
 def _patience(job: Job) -> float:

@@ -141,6 +141,13 @@ def test_an_error_is_no_grade_and_is_tried_again(grade, monkeypatch, tmp_path):
     assert scores(grade()) == {"a": 100}
 
 
+def test_a_fault_in_similarity_costs_no_grade(grade, monkeypatch):
+    monkeypatch.delenv("QGRADE_DEBUG", raising=False)
+    monkeypatch.setattr(jobs, "make_profile", lambda _: 1 / 0)
+    (row,) = grade({"a.zip": zipped(FULL)}).students
+    assert (row.score, row.needs_review) == (100, False) and "not compared" in row.reasons[0]
+
+
 def test_an_error_exits_3(tmp_path):
     promise = QUICK_FILE + '[environment]\npackages = ["not_installed_anywhere"]\n'
     write_tree(tmp_path, {"in/a.zip": zipped(FULL), "a.toml": promise})
@@ -158,7 +165,7 @@ def test_edits_and_inputs_are_left_alone(grade, tmp_path):
     assert (out / "gradebook.csv").read_text() == "id,grade\na,40\n"
     assert (out / "gradebook.new.csv").read_text() == "id,grade\na,100\n"
     assert table(out / "grades.new.csv")[0]["score"] == "100"
-    assert sum("was left as it is" in notice for notice in result.notices) == 3
+    assert sum("so it was kept" in notice for notice in result.notices) == 3
 
     (out / "grades.csv").unlink()
     grade()

@@ -78,6 +78,13 @@ def test_review_csv_filled_in_is_kept_and_carried_on(grade, tmp_path):
     result = grade(overrides=newer)
     assert (scores(result), row_of(result, "a").note) == ({"a": 80, "b": 70}, "spoke to them")
 
+    # Unedited, but once given as the overrides it may be the only copy.
+    newest = review.with_name(result.files["review.csv"])
+    carried = newest.read_bytes()
+    assert scores(grade(overrides=newest)) == {"a": 80, "b": 70}
+    grade()
+    assert newest.read_bytes() == carried
+
 
 def test_a_score_does_not_follow_a_resubmission(grade, overrides, tmp_path):
     grade({"a.zip": zipped(CRASHES)}, overrides=overrides("id,score\na,50\n"))
