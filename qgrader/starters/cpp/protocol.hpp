@@ -19,13 +19,13 @@ public:
     }
 
 private:
-    // How the learner is worked on the grader's chains.
+    // How the learner is worked on the grader's chains. The rate falls, or the values would jitter forever.
     static constexpr int TRANSITIONS_PER_PRACTICE = 8;
-    static constexpr double CHAIN_RATE = 0.03;
+    static constexpr double CHAIN_RATE = 0.01, PRACTICES_TO_HALVE = 100;
 
     Network network;
     std::optional<Learner> learner;
-    int states = 0;
+    int states = 0, practices = 0;
 
     std::string answer(const std::string& line) {
         if (line == std::string("hello 1 ") + game::NAME) return "ready";
@@ -48,6 +48,7 @@ private:
 
     std::string start_learner(const Numbers& n) {
         states = int(n.at(0));
+        practices = 0;
         learner.emplace(states, int(n.at(1)), n.at(2));
         return "ready";
     }
@@ -56,7 +57,9 @@ private:
         for (size_t i = 0; i + 5 <= n.size(); i += 5) {
             learner->remember({one_hot(int(n[i])), int(n[i + 1]), n[i + 2], one_hot(int(n[i + 3])), n[i + 4] == 1});
         }
-        for (size_t i = 0; i < n.size() / 5; i += TRANSITIONS_PER_PRACTICE) learner->practise(CHAIN_RATE);
+        for (size_t i = 0; i < n.size() / 5; i += TRANSITIONS_PER_PRACTICE) {
+            learner->practise(CHAIN_RATE / (1 + practices++ / PRACTICES_TO_HALVE));
+        }
         return "ready";
     }
 

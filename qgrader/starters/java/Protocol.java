@@ -8,14 +8,15 @@ import java.util.StringTokenizer;
 
 /** Answers the grader: one request a line on stdin, one reply for each on stdout. */
 final class Protocol {
-    // How the learner is worked on the grader's chains.
+    // How the learner is worked on the grader's chains. The rate falls, or the values would jitter forever.
     private static final int TRANSITIONS_PER_PRACTICE = 8;
-    private static final double CHAIN_RATE = 0.03;
+    private static final double CHAIN_RATE = 0.01, PRACTICES_TO_HALVE = 100;
 
     private final Network network;
     private final Random rng = new Random(0);
     private Learner learner;
     private double[][] oneHot;
+    private int practices;
 
     Protocol(Network network) {
         this.network = network;
@@ -53,6 +54,7 @@ final class Protocol {
     private String startLearner(double[] numbers) {
         int states = (int) numbers[0];
         learner = new Learner(states, (int) numbers[1], numbers[2], rng);
+        practices = 0;
         oneHot = new double[states][states];
         for (int state = 0; state < states; state++) oneHot[state][state] = 1;
         return "ready";
@@ -63,7 +65,9 @@ final class Protocol {
             double[] state = oneHot[(int) n[i]], nextState = oneHot[(int) n[i + 3]];
             learner.remember(new Transition(state, (int) n[i + 1], n[i + 2], nextState, n[i + 4] == 1));
         }
-        for (int i = 0; i < n.length / 5; i += TRANSITIONS_PER_PRACTICE) learner.practise(CHAIN_RATE);
+        for (int i = 0; i < n.length / 5; i += TRANSITIONS_PER_PRACTICE) {
+            learner.practise(CHAIN_RATE / (1 + practices++ / PRACTICES_TO_HALVE));
+        }
         return "ready";
     }
 
