@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from qgrader.archives import Submission
 from qgrader.errors import GraderError
 from qgrader.fingerprints.sources import Source, read_sources
+from qgrader.fingerprints.starter_code import is_own
 from qgrader.fingerprints.tokens import tokenize
-from qgrader.fingerprints.winnowing import Hashes, among, hash_runs, long_matches, tokens_covered
+from qgrader.fingerprints.winnowing import Hashes, among, hash_runs, long_matches
 from qgrader.models import SavedModel, load_model
 from qgrader.results import Finding
 
-# Independent solutions share idioms with the reference, but no page of long passages.
-MIN_COPIED_TOKENS = 300
+# Independent solutions share idioms with the reference, but not twenty lines in long passages.
+MIN_COPIED_RUNS = 150
 _HINT = (
     "The score stands, and staff will take a look. The reference is there to be read: hand in code that you "
     "wrote and a model that you trained, and credit whatever your course lets you borrow."
@@ -27,26 +29,34 @@ def reference_findings(submission: Submission, models: list[SavedModel]) -> list
     return [*_code_findings(submission), *_model_findings(models)]
 
 
+class _Copy(NamedTuple):
+    runs: set[
+        int
+    ]  # each hash once, or a long list of settings would match the reference's few many times over
+    path: str
+    line: int
+
+
 def _code_findings(submission: Submission) -> Iterator[Finding]:
     sources = read_sources(submission.root, submission.files, ["python"])
-    copies = sorted(filter(None, map(_copied_part, sources)), reverse=True)
-    if sum(size for size, _, _ in copies) >= MIN_COPIED_TOKENS:
-        _, name, line = copies[0]
+    copies = list(filter(None, map(_copied_part, sources)))
+    if len({run for copy in copies for run in copy.runs}) >= MIN_COPIED_RUNS:
+        largest = max(copies, key=lambda copy: len(copy.runs))
         message = "This code matches qgrade's reference solution, apart from names, comments and layout."
-        yield Finding("matches-reference", "review", message, _HINT, name, line)
+        yield Finding("matches-reference", "review", message, _HINT, largest.path, largest.line)
 
 
-def _copied_part(source: Source) -> tuple[int, str, int] | None:
-    """How many tokens of a file are the reference's and not a kit's, and where they start."""
+def _copied_part(source: Source) -> _Copy | None:
+    """The long passages of a file that are the reference's and not a kit's."""
     tokens = tokenize(source.data, source.language)
     hashes = hash_runs(tokens)
     matches = among(hashes, _reference_hashes())
     if not len(long_matches(matches)):
-        return None
-    from qgrader.fingerprints.starter_code import is_own
-
+        return None  # the usual case, in which the kits need not be read
     places = long_matches(matches & is_own(hashes, source.language))
-    return (tokens_covered(places), source.name, int(tokens.lines[places[0]])) if len(places) else None
+    if not len(places):
+        return None
+    return _Copy(set(hashes[places].tolist()), source.name, int(tokens.lines[places[0]]))
 
 
 def _model_findings(models: list[SavedModel]) -> Iterator[Finding]:

@@ -18,11 +18,7 @@ def render_index(rows: list[Row], pairs: list[Pair], notices: list[str]) -> dict
     """The pages by relative file name: index.html, and one in similarity/ for each pair with passages."""
     students = {row.id: row for row in rows}
     # Files go by number, since two ids need not make a valid or a distinct file name.
-    shown = [
-        (pair, f"similarity/{number}.html" if pair.passages else None)
-        for number, pair in enumerate(pairs, 1)
-        if pair.passages or number <= MAX_PAIRS_SHOWN
-    ]
+    shown = [(pairs[n], f"similarity/{n + 1}.html" if pairs[n].passages else None) for n in _chosen(pairs)]
     scores = [row.score for row in rows if row.score is not None]
     max_score = max((row.max_score for row in rows), default=0)
     index = render(
@@ -46,3 +42,9 @@ def render_index(rows: list[Row], pairs: list[Pair], notices: list[str]) -> dict
         name: render(_TEMPLATES / "pair.html", pair=pair, students=students) for pair, name in shown if name
     }
     return {"index.html": index, **side_by_side}
+
+
+def _chosen(pairs: list[Pair]) -> list[int]:
+    """Which pairs the page has room for: first those with passages, then those with the same model."""
+    by_interest = sorted(range(len(pairs)), key=lambda n: (not pairs[n].passages, not pairs[n].same_model))
+    return sorted(by_interest[:MAX_PAIRS_SHOWN])

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 MAX_FRAMES = 500
 STILL_POSES = 7
-TRACK_HALF_WIDTH = 120  # in the picture's own units
+TRACK_HALF_WIDTH = 100  # in the picture's own units
 
 
 class Replay(NamedTuple):

@@ -63,7 +63,7 @@ def test_a_long_list_of_pairs_is_cut_and_says_so():
     pairs = [Pair("s0", "s1", 0.9, False)] * 600 + [pair("s0", "s1")]
     pages = render_index(class_rows(2), pairs, [])
     assert list(pages) == ["index.html", "similarity/601.html"]
-    assert f"{MAX_PAIRS_SHOWN + 1} of 601 pairs" in pages["index.html"]
+    assert f"{MAX_PAIRS_SHOWN} of 601 pairs" in pages["index.html"]
 
 
 def test_a_class_with_no_scores():

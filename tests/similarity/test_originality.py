@@ -66,6 +66,12 @@ def test_a_completed_kit_is_not_the_reference(findings, language, game):
     assert findings(kit_files(language, game) | completed) == []
 
 
+def test_a_long_list_of_settings_is_not_the_reference(findings):
+    settings = "".join(f"setting_{n} = {n}\n" for n in range(500))
+    fields = "".join(f"self.field_{n} = field_{n}\n" for n in range(500))
+    assert findings({"settings.py": settings + fields}) == []
+
+
 def test_independent_work_is_not_the_reference(findings):
     library = Path(sysconfig.get_path("stdlib"))
     unrelated = {

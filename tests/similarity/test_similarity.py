@@ -78,9 +78,7 @@ def test_a_copy_of_a_short_solution_stands_far_above_independent_ones(compare):
 
 
 def test_a_few_equal_lines_are_no_whole_copy(compare):
-    lines = {
-        "q.py": "target = reward + gamma * max(q[after])\nq[state][action] += rate * (target - q[state][action])"
-    }
+    lines = {"q.py": "target = r + gamma * max(q[after])\nq[s][a] += rate * (target - q[s][a])"}
     assert compare({"a": lines, "b": lines}) == []
 
 
