@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 QGRADE = Path(sys.executable).with_name("qgrade")
-FIRST_SEED = 1  # tuning used seeds from 1000 up
+FIRST_SEED = 501  # the settings were tuned on seeds below 200 and from 1000 up
 FRESH_SEED = 10**9
 TARGET_RATIO = 40
 MAX_MEGABYTES = 100
@@ -31,10 +31,11 @@ class Run(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """Median CPU seconds: our whole process, and the peer's learning alone."""
+    """Median CPU seconds. Both sides count their imports; only ours counts its evaluation."""
 
     ours: float
     theirs: float
+    their_learning: float  # without imports
     our_megabytes: float
     their_megabytes: float
     peer_reached: int  # a run that never got there counts for the time that it spent, which is too little
@@ -70,7 +71,8 @@ def compare_with_stable_baselines3(peer_python: Path | str, seeds: int = 20) -> 
             theirs.append(measure(peer_python, Path(__file__).with_name("training_peer.py"), seed))
     return Comparison(
         median(run.cpu_seconds for run in ours),
-        median(result["cpu_seconds"] for _, _, result in theirs),
+        median(result["setup_seconds"] + result["learning_seconds"] for _, _, result in theirs),
+        median(result["learning_seconds"] for _, _, result in theirs),
         max(run.megabytes for run in ours),
         max(megabytes for _, megabytes, _ in theirs),
         sum(result["reached"] for _, _, result in theirs),
@@ -169,7 +171,8 @@ def main() -> int:
         met.append(comparison.ratio >= TARGET_RATIO)
         print(
             f"To a mean of 475: ours {comparison.ours:.2f} CPU s, Stable-Baselines3 {comparison.theirs:.1f} "
-            f"(reached on {comparison.peer_reached} of {options.peer_seeds or len(seeds)} seeds): "
+            f"({comparison.their_learning:.1f} without imports; "
+            f"reached on {comparison.peer_reached} of {options.peer_seeds or len(seeds)} seeds): "
             f"{comparison.ratio:.0f}× (target {TARGET_RATIO}×)"
         )
     return 0 if all(met) else 1

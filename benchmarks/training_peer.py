@@ -1,6 +1,6 @@
 """Stable-Baselines3's side of training.py: `python training_peer.py SEED` prints one JSON record.
 
-The CPU time covers learning alone. Imports and evaluation are left out, which favours the peer.
+It gives the CPU time of setting up and of learning. Evaluation is left out, which favours the peer.
 """
 
 import json
@@ -52,7 +52,7 @@ def main() -> None:
     began = time.process_time()
     model.learn(TIMESTEPS, callback=watcher)
     seconds = time.process_time() - began - watcher.evaluation_seconds
-    print(json.dumps({"cpu_seconds": seconds, "reached": watcher.reached, "steps": model.num_timesteps}))
+    print(json.dumps({"setup_seconds": began, "learning_seconds": seconds, "reached": watcher.reached}))
 
 
 if __name__ == "__main__":

@@ -22,10 +22,13 @@ def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator)
 class Learner:
     """Moves Q(s, a) toward r + γ max Q(s′, ·). Without replay it learns from the newest moves alone."""
 
-    def __init__(self, q: QFunction, gamma: float, replay: ReplayBuffer | None = None) -> None:
+    def __init__(
+        self, q: QFunction, gamma: float, replay: ReplayBuffer | None = None, max_value: float = np.inf
+    ) -> None:
         self.q = q
         self.gamma = gamma
         self.replay = replay
+        self.max_value = max_value
 
     def learn(self, transitions: Transitions, rate: float) -> None:
         if self.replay is not None:
@@ -33,6 +36,7 @@ class Learner:
             transitions = self.replay.sample()
         states, actions, rewards, next_states, ended = transitions
 
-        best_next = self.q.values(next_states).max(axis=1)
+        # The max of noisy values is too high, and the excess feeds on itself unless a ceiling stops it.
+        best_next = np.minimum(self.q.values(next_states).max(axis=1), self.max_value)
         td_targets = rewards + self.gamma * np.where(ended, 0, best_next)  # nothing follows an ending
         self.q.update(states, actions, td_targets, rate)

@@ -37,20 +37,19 @@ class Recipe(NamedTuple):
 
 def _for_cart(task: CartTask) -> Recipe:
     return Recipe(
-        task, memory=5000, batch_size=128, players=64, first_epsilon=0.6, last_epsilon=0.6, attempt_steps=800
+        task, memory=5000, batch_size=128, players=64, first_epsilon=0.4, last_epsilon=0.4, attempt_steps=800
     )
 
 
 _CARTPOLE_SCALE = (2.4, 2, 0.05, 0.7)
 _GYMNASIUM_STARTS = (0.05, 0.05, 0.05, 0.05)
-_COURSE_STARTS = (0, 0, 0.005, 0)
 
 RECIPES = {
     # Starting all over the track teaches the cart to come back from its ends, which long episodes need.
     "cartpole": _for_cart(
         CartTask(
             "cartpole",
-            gamma=0.99,
+            gamma=0.98,
             input_scale=_CARTPOLE_SCALE,
             start_spread=(2.4, 2, 0.2, 1.5),
             exam_spread=(0.1, 0.1, 0.1, 0.1),
@@ -63,8 +62,8 @@ RECIPES = {
             "course",
             gamma=0.95,
             input_scale=(1, 0.3, 0.05, 0.02),
-            start_spread=_COURSE_STARTS,
-            exam_spread=_COURSE_STARTS,
+            start_spread=(1, 0.1, 0.05, 0.01),
+            exam_spread=(1, 0.1, 0.01, 0.003),
             exam_carts=500,
             exam_seconds=60,
             upright=math.pi,
@@ -84,16 +83,16 @@ RECIPES = {
     "princess": Recipe(GridTask("princess"), exam_interval=5),
 }
 
-# The other games are learned from their own starts already.
+# Plain is the problem as Gymnasium sets it, for comparing with other libraries. Only cartpole has one.
 PLAIN_RECIPES = RECIPES | {
     "cartpole": _for_cart(
         CartTask(
             "cartpole",
-            gamma=0.99,
+            gamma=0.97,
             input_scale=_CARTPOLE_SCALE,
             start_spread=_GYMNASIUM_STARTS,
             exam_spread=_GYMNASIUM_STARTS,
-            exam_carts=200,
+            exam_carts=100,
             exam_seconds=10,
         )
     )

@@ -27,6 +27,7 @@ class Task(ABC):
     actions: int
     input_scale: np.ndarray  # the usual size of each number that `encode` gives
     value_scale: float  # the usual size of a Q-value
+    max_value: float = np.inf  # what no Q-value of the game can exceed
     goal: str
     measure: str
 
@@ -69,7 +70,7 @@ class CartTask(Task):
         self.gamma = gamma
         self.actions = len(self.controls.pushes)
         self.input_scale = np.array(input_scale)
-        self.value_scale = 1 / (1 - gamma)  # the value of never falling
+        self.value_scale = self.max_value = 1 / (1 - gamma)  # the value of never falling
         self.at_rest = np.array([0, 0, upright, 0])
         self.start_spread, self.exam_spread = start_spread, exam_spread
         self.exam_carts, self.exam_seconds = exam_carts, exam_seconds

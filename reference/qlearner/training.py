@@ -43,7 +43,7 @@ def practise(q: QFunction, recipe: Recipe, rng: np.random.Generator) -> Iterator
     """One attempt at ε-greedy Q-learning. It pauses after each step."""
     task = recipe.task
     replay = ReplayBuffer(recipe.memory, recipe.batch_size, rng) if recipe.replay else None
-    learner = Learner(q, task.gamma, replay)
+    learner = Learner(q, task.gamma, replay, task.max_value)
     if recipe.shape is Shape.TABLE:
         rate, steps = recipe.table_rate, recipe.max_steps  # a table has no unlucky weights to escape from
     else:

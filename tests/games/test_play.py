@@ -81,9 +81,9 @@ def test_watching_a_submission(game, expected):
 def test_a_watched_submission_is_sandboxed_and_its_failure_is_explained(tmp_path, game):
     escape = tmp_path / "outside.txt"
     folder = write_tree(
-        tmp_path / "work", {"build.bash": f"echo written > {escape}\necho no compiler luck\nexit 1\n"}
+        tmp_path / "work", {"build.bash": f"echo written > {escape}\necho out of luck >&2\nexit 1\n"}
     )
     result = qgrade("play", game, "--player", folder)
     assert result.returncode == 1
-    assert "no compiler luck" in result.stderr
+    assert "out of luck" in result.stderr
     assert not escape.exists()

@@ -72,6 +72,14 @@ def test_an_ending_does_not_bootstrap(reward, next_value, gamma):
     assert q.table[0] == pytest.approx([reward, reward + gamma * next_value])
 
 
+@given(st.floats(-100, 100))
+def test_a_target_counts_on_no_more_than_the_game_can_pay(next_value):
+    q = Table(2, 1)
+    q.table[1] = next_value
+    Learner(q, 0.9, max_value=10).learn(Transitions(*map(np.array, ([0], [0], [1], [1], [False]))), rate=1)
+    assert q.table[0, 0] == pytest.approx(min(10, 1 + 0.9 * next_value))
+
+
 @given(st.sampled_from(Shape), st.integers(0, 3), st.integers(0, 2), st.sampled_from([-5, 5]))
 def test_every_q_function_moves_the_chosen_value_toward_its_target(shape, state, action, offset):
     q, states = fresh_q(shape, 4, 3, value_scale=10), np.array([state])

@@ -3,6 +3,7 @@ from functools import partial
 import gymnasium
 import numpy as np
 import pytest
+from qlearner.qfunctions import Table, load_q, saved_model
 from qlearner.recipes import PLAIN_RECIPES, RECIPES, Shape
 from qlearner.training import train, untrained
 
@@ -65,9 +66,25 @@ def test_cheese_follows_the_article():
 
 
 @pytest.mark.parametrize("game", RECIPES)
-def test_an_untrained_learner_fails_its_exam(game):
-    rng = np.random.default_rng(0)
-    assert not any(RECIPES[game].task.examine(untrained(RECIPES[game], rng), rng).passed for _ in range(20))
+def test_the_exam_passes_the_shipped_model_and_fails_its_opposite(game):
+    task, rng = RECIPES[game].task, np.random.default_rng(0)
+    q = load_q(saved_model(game), task.encode, task.actions)
+    assert task.examine(q, rng).passed
+    q.value_scale = -1
+    assert not task.examine(q, rng).passed
+
+
+def test_a_shortest_way_without_its_values_does_not_pass():
+    task, q = RECIPES["princess"].task, Table(9, 4)
+    q.table = task.game.solve() / 100
+    assert task.examine(q, np.random.default_rng(0)) == (False, 100)
+
+
+def test_the_shipped_cartpole_model_values_a_standing_pole_above_a_falling_one():
+    q = load_q(saved_model("cartpole"), np.asarray, 2)
+    standing, falling = q.values(np.array([[0, 0, 0, 0], [0, 0, 0.2, 2]])).max(axis=1)
+    assert standing == pytest.approx(1 / (1 - RECIPES["cartpole"].task.gamma), rel=0.1)
+    assert falling < standing / 2
 
 
 def test_training_restarts_and_then_gives_up():
