@@ -27,7 +27,7 @@ def render_index(rows: list[Row], pairs: list[Pair], notices: list[str]) -> dict
         students=students,
         notices=notices,
         statuses=Counter(row.status for row in rows),
-        to_review=[row for row in rows if row.needs_review or row.status in ("rejected", "error")],
+        to_review=[row for row in rows if row.needs_review or row.reasons],
         max_score=max_score,
         spread=histogram(scores, max_score),
         mean=fmean(scores) if scores else None,

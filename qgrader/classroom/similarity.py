@@ -92,7 +92,7 @@ def find_similar(ids: Sequence[str], load: Callable[[str], Profile]) -> list[Pai
 
 
 def _keys(fingerprints: Fingerprints) -> NDArray[np.uint64]:
-    return fingerprints["hash"].astype(np.uint64) << 32
+    return fingerprints["hash"].astype(np.uint64) << np.uint64(32)
 
 
 def _model_twins(models: list[set[str]], most: int) -> list[list[list[int]]]:
@@ -110,4 +110,5 @@ def _nearest(student: int, shares: NDArray[np.float64], twins: list[list[int]]) 
         worth_a_look[group] = True
     worth_a_look[student] = False
     others = np.flatnonzero(worth_a_look)
-    return others[np.argsort(-shares[others], kind="stable")][:PAIRS_PER_STUDENT].tolist()
+    closest: list[int] = others[np.argsort(-shares[others], kind="stable")][:PAIRS_PER_STUDENT].tolist()
+    return closest

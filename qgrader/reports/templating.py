@@ -1,12 +1,13 @@
 """The templates' environment: one layout and one style for every page, and students' text kept as text."""
 
+import re
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from qgrader.text import plural, printable
 
@@ -28,7 +29,9 @@ def _environment(folder: Path) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(plural=plural, number=_number, script_hash=_script_hash)
+    environment.filters.update(
+        plural=plural, number=_number, code_spans=_code_spans, script_hash=_script_hash
+    )
     return environment
 
 
@@ -39,6 +42,11 @@ def _as_text(value: object) -> object:
 def _number(value: float) -> str:
     """At most two decimals, and an exponent for the values of a learner that blew up."""
     return f"{round(value, 2) + 0:.10g}" if abs(value) < 1e8 else f"{value:.1e}"
+
+
+def _code_spans(text: str) -> Markup:
+    """Messages put `commands` in backticks. The text is escaped before any tag goes in."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _script_hash(script: Markup) -> str:

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from qgrader.reports.html import render_report
-from qgrader.results import CheckResult, Finding
+from qgrader.results import NOT_TESTED, CheckResult, Finding
 from tests.pages.samples import GATES, HOSTILE, balance, chain, episode, full_report, report
 
 
@@ -87,7 +87,11 @@ SKIPPED = [CheckResult(id, "skipped", 0, 10, "Needs the build") for id in ("bala
 @pytest.mark.parametrize(
     ("result", "said", "unsaid"),
     [
-        (report(GATES, score=None), "No code was run", 'id="score"'),
+        (
+            report([*GATES, CheckResult("build", "skipped", 0, 10, NOT_TESTED)]),
+            "Not tested: build.",
+            'id="score"',
+        ),
         (report([*GATES, *SKIPPED], "rejected"), "Rejected.", "<svg"),
         (
             report([CheckResult("build", "error", 0, 10, "", {}, [FAULT])], "error", None),
@@ -111,6 +115,11 @@ def test_every_kind_of_report(result, said, unsaid):
 def test_the_longest_episodes_make_a_small_page():
     longest = balance(seconds=[600.0] * 10_000, replays={"worst": episode(600), "typical": episode(600)})
     assert len(render_report(report([longest]))) < 60_000
+
+
+def test_backticks_mark_code_and_let_no_tag_through():
+    html = render_report(report([CheckResult("build", "passed", 1, 1, "Runs with `a <b>` and `")]))
+    assert "Runs with <code>a &lt;b&gt;</code> and `" in html
 
 
 def test_undecodable_names_can_be_saved():
