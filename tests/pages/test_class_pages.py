@@ -5,7 +5,8 @@ from tests.pages.samples import HOSTILE, class_rows, pair
 
 
 def column(page, number):
-    return page.locator(f"#students tbody tr:not([hidden]) td:nth-child({number})").all_text_contents()
+    cells = f"#students tbody tr:not([hidden]) td:nth-child({number})"
+    return page.evaluate("cells => [...document.querySelectorAll(cells)].map(td => td.textContent)", cells)
 
 
 def test_the_class_at_a_glance(visit):
