@@ -1,4 +1,4 @@
-// The learner, as the rest of the kit sees it. Its functions are in learner.cpp. Add members as you need them.
+// The learner as the rest of the kit sees it. Its functions are in learner.cpp. Add members as you need.
 #pragma once
 
 #include "network.hpp"

@@ -1,4 +1,4 @@
-// With no argument, shows the pole balancing. With "train [SEED]", trains and saves. Under QGRADE, is graded.
+// Shows the pole balancing. With "train [SEED]", trains and saves. Under QGRADE, answers the grader.
 #include <algorithm>
 #include <chrono>
 #include <ctime>
@@ -25,14 +25,15 @@ static double mean_seconds(const Network& network) {
     long limit = std::lround(TRIAL_SECONDS / game::STEP_SECONDS), steps = 0;
     for (int episode = 0; episode < TRIAL_EPISODES; episode++) {
         Numbers cart = game::start();
-        for (int step = 0; step < limit && !game::ended(cart); step++, steps++) cart = play_step(network, cart);
+        for (int step = 0; step < limit && !game::ended(cart); step++, steps++) {
+            cart = play_step(network, cart);
+        }
     }
     return double(TRIAL_SECONDS) * steps / (limit * TRIAL_EPISODES);
 }
 
 // Q-learning with a network has unlucky runs, so try a few times and keep the best.
-static void train(unsigned seed) {
-    std::srand(seed);
+static void train() {
     double best = 0;
     for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
         Network network = train_network();
@@ -47,7 +48,8 @@ static void train(unsigned seed) {
             return;
         }
     }
-    throw std::runtime_error("No attempt always kept the pole up. Saved the best as model.json. See README.md.");
+    throw std::runtime_error(
+        "No attempt always kept the pole up. Saved the best as model.json. See README.md.");
 }
 
 static void draw(const Numbers& cart) {
@@ -60,7 +62,6 @@ static void draw(const Numbers& cart) {
 }
 
 static void show(const Network& network) {
-    std::srand(std::time(nullptr));
     Numbers cart = game::start();
     for (int step = 1; step <= std::lround(SHOW_SECONDS / game::STEP_SECONDS); step++) {
         cart = play_step(network, cart);
@@ -77,7 +78,8 @@ static void show(const Network& network) {
 }
 
 int main(int argc, char** argv) try {
-    if (argc > 1 && std::string(argv[1]) == "train") train(argc > 2 ? std::atoi(argv[2]) : std::time(nullptr));
+    std::srand(argc > 2 ? std::atoi(argv[2]) : std::getenv("QGRADE") ? 1 : std::time(nullptr));
+    if (argc > 1 && std::string(argv[1]) == "train") train();
     else if (argc > 1) throw std::runtime_error("Usage: ./bin/balance [train [SEED]]");
     else if (std::getenv("QGRADE")) Protocol(saved_network()).serve();
     else show(saved_network());

@@ -19,7 +19,8 @@ inline void save_network(const Network& network, const std::string& path) {
             bias.push_back(unit.back().value);
         }
         file << R"(], "bias": [)" << join(bias, ", ") << "]}";
-        if (&layer != &network.layers.back()) file << ",\n" << R"({"type": "tanh", "units": )" << layer.size() << "}";
+        if (&layer == &network.layers.back()) break;
+        file << ",\n" << R"({"type": "tanh", "units": )" << layer.size() << "}";
     }
     if (!(file << "]" << std::endl)) throw std::runtime_error("Cannot write " + path);
 }
@@ -43,7 +44,8 @@ inline Network load_network(const std::string& path) {
         Numbers weights = numbers_after("\"weights\"", entry), bias = numbers_after("\"bias\"", entry);
         if (bias.empty() || weights.size() % bias.size() != 0) throw invalid;
         Layer& layer = network.layers.emplace_back(bias.size());
-        for (size_t i = 0; i < weights.size(); i++) layer[i * bias.size() / weights.size()].push_back({weights[i]});
+        size_t inputs = weights.size() / bias.size();
+        for (size_t i = 0; i < weights.size(); i++) layer[i / inputs].push_back({weights[i]});
         for (size_t u = 0; u < bias.size(); u++) layer[u].push_back({bias[u]});
     }
     if (count % 2 == 0) throw invalid;

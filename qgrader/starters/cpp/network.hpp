@@ -19,8 +19,9 @@ public:
     static Network random(const std::vector<int>& sizes) {
         Network network;
         for (size_t k = 0; k + 1 < sizes.size(); k++) {
+            Numbers limits(sizes[k], 1 / std::sqrt(sizes[k]));
             for (Unit& unit : network.layers.emplace_back(sizes[k + 1])) {
-                for (double value : within(Numbers(sizes[k], 1 / std::sqrt(sizes[k])))) unit.push_back({value});
+                for (double value : within(limits)) unit.push_back({value});
                 unit.push_back({0});
             }
         }

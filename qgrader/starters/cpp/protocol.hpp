@@ -20,7 +20,7 @@ public:
 
 private:
     // How the learner is worked on the grader's chains. The rate falls, or the values would jitter forever.
-    static constexpr int TRANSITIONS_PER_PRACTICE = 8;
+    static constexpr size_t TRANSITIONS_PER_PRACTICE = 8, MOST_PRACTICES_A_LINE = 128;
     static constexpr double CHAIN_RATE = 0.01, PRACTICES_TO_HALVE = 100;
 
     Network network;
@@ -41,7 +41,8 @@ private:
     std::string act(const Numbers& n) const {
         Numbers moves;
         for (size_t i = 0; i + 4 <= n.size(); i += 4) {
-            moves.push_back(game::MOVES[network.best_action(game::sense({n[i], n[i + 1], n[i + 2], n[i + 3]}))]);
+            Numbers cart = {n[i], n[i + 1], n[i + 2], n[i + 3]};
+            moves.push_back(game::MOVES[network.best_action(game::sense(cart))]);
         }
         return join(moves, " ");
     }
@@ -55,9 +56,10 @@ private:
 
     std::string learn(const Numbers& n) {
         for (size_t i = 0; i + 5 <= n.size(); i += 5) {
-            learner->remember({one_hot(int(n[i])), int(n[i + 1]), n[i + 2], one_hot(int(n[i + 3])), n[i + 4] == 1});
+            Numbers state = one_hot(int(n[i])), next_state = one_hot(int(n[i + 3]));
+            learner->remember({state, int(n[i + 1]), n[i + 2], next_state, n[i + 4] == 1});
         }
-        for (size_t i = 0; i < n.size() / 5; i += TRANSITIONS_PER_PRACTICE) {
+        for (size_t i = 0; i <= n.size() / 5 / TRANSITIONS_PER_PRACTICE && i < MOST_PRACTICES_A_LINE; i++) {
             learner->practise(CHAIN_RATE / (1 + practices++ / PRACTICES_TO_HALVE));
         }
         return "ready";

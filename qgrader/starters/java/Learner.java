@@ -58,7 +58,8 @@ final class Learner {
                 boolean end = Game.ended(carts[i]);
                 double reward = end ? -1 : 0;
                 learner.remember(new Transition(state, action, reward, next, end));
-                learner.remember(new Transition(negated(state), Game.ACTIONS - 1 - action, reward, negated(next), end));
+                int opposite = Game.ACTIONS - 1 - action;
+                learner.remember(new Transition(negated(state), opposite, reward, negated(next), end));
                 if (end) carts[i] = Game.startAnywhere(rng);
             }
             learner.practise(FIRST_RATE + (LAST_RATE - FIRST_RATE) * step / STEPS);

@@ -3,7 +3,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;
 
-/** With no argument, shows the pole balancing. With "train [SEED]", trains and saves. Under QGRADE, is graded. */
+/** Shows the pole balancing. With "train [SEED]", trains and saves. Under QGRADE, answers the grader. */
 public final class Main {
     private static final Path MODEL = Path.of("model.json");
     private static final int ATTEMPTS = 10, TRIAL_EPISODES = 100, TRIAL_SECONDS = 30, SHOW_SECONDS = 10;
@@ -40,7 +40,9 @@ public final class Main {
         long limit = Math.round(TRIAL_SECONDS / Game.STEP_SECONDS), steps = 0;
         for (int episode = 0; episode < TRIAL_EPISODES; episode++) {
             double[] cart = Game.start(rng);
-            for (int step = 0; step < limit && !Game.ended(cart); step++, steps++) cart = playStep(network, cart);
+            for (int step = 0; step < limit && !Game.ended(cart); step++, steps++) {
+                cart = playStep(network, cart);
+            }
         }
         return (double) TRIAL_SECONDS * steps / (limit * TRIAL_EPISODES);
     }
@@ -51,7 +53,8 @@ public final class Main {
         for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
             Network network = Learner.trainNetwork(rng);
             double seconds = meanSeconds(network, rng);
-            System.out.printf("Attempt %d: up for %.2f s of %d on average%n", attempt, seconds, TRIAL_SECONDS);
+            System.out.printf("Attempt %d: up for %.2f s of %d on average%n",
+                    attempt, seconds, TRIAL_SECONDS);
             if (seconds > best) {
                 best = seconds;
                 ModelFile.save(network, MODEL);
@@ -77,7 +80,7 @@ public final class Main {
         double[] cart = Game.start(new Random());
         for (int step = 1; step <= Math.round(SHOW_SECONDS / Game.STEP_SECONDS); step++) {
             cart = playStep(network, cart);
-            if (step > 1) System.out.printf("\033[%dA", POLE_ROWS + 2); // back up, to draw over the last picture
+            if (step > 1) System.out.printf("\033[%dA", POLE_ROWS + 2); // up, to draw over the last picture
             draw(cart);
             System.out.printf("Up for %.2f s%n", step * Game.STEP_SECONDS);
             if (Game.ended(cart)) {

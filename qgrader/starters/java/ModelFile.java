@@ -28,7 +28,7 @@ final class ModelFile {
         String[] entries = Files.readString(path).split("\\{"); // no entry holds another; [0] is the "["
         boolean valid = entries.length % 2 == 0;
         for (int i = 1; i < entries.length; i++) valid &= entries[i].contains(i % 2 == 1 ? "linear" : "tanh");
-        if (!valid) throw new IOException(path + " is not linear layers with tanh between them. Train again.");
+        if (!valid) throw new IOException(path + " is not linear layers with tanh between. Train again.");
 
         double[][][] layers = new double[entries.length / 2][][];
         for (int k = 0; k < layers.length; k++) {

@@ -9,7 +9,7 @@ import java.util.StringTokenizer;
 /** Answers the grader: one request a line on stdin, one reply for each on stdout. */
 final class Protocol {
     // How the learner is worked on the grader's chains. The rate falls, or the values would jitter forever.
-    private static final int TRANSITIONS_PER_PRACTICE = 8;
+    private static final int TRANSITIONS_PER_PRACTICE = 8, MOST_PRACTICES_A_LINE = 128;
     private static final double CHAIN_RATE = 0.01, PRACTICES_TO_HALVE = 100;
 
     private final Network network;
@@ -65,7 +65,7 @@ final class Protocol {
             double[] state = oneHot[(int) n[i]], nextState = oneHot[(int) n[i + 3]];
             learner.remember(new Transition(state, (int) n[i + 1], n[i + 2], nextState, n[i + 4] == 1));
         }
-        for (int i = 0; i < n.length / 5; i += TRANSITIONS_PER_PRACTICE) {
+        for (int i = 0; i <= n.length / 5 / TRANSITIONS_PER_PRACTICE && i < MOST_PRACTICES_A_LINE; i++) {
             learner.practise(CHAIN_RATE / (1 + practices++ / PRACTICES_TO_HALVE));
         }
         return "ready";

@@ -1,4 +1,4 @@
-"""With no argument, show the pole balancing. With `train [SEED]`, train and save. Under QGRADE, be graded."""
+"""Shows the pole balancing. With `train [SEED]`, trains and saves. Under QGRADE, answers the grader."""
 
 import os
 import sys
