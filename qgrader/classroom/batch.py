@@ -33,6 +33,7 @@ class ClassResult(msgspec.Struct, kw_only=True):
     students: list[Row]
     graded_now: int  # the rest were kept from an earlier run
     unclaimed: list[str]
+    column: str | None  # of the gradebook
     similar_pairs: int
     notices: list[str]
     files: dict[str, str]  # by usual name, the name written: another one if a person had edited the file
@@ -88,6 +89,7 @@ def grade_class(
         students=rows,
         graded_now=graded_now,
         unclaimed=download.unclaimed,
+        column=inputs.book.title if inputs.book else None,
         similar_pairs=len(pairs),
         notices=notices,
         files=files,

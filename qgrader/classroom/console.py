@@ -71,8 +71,8 @@ def _summary(result: ClassResult, folder: Path) -> Iterator[str]:
 
     yield f"\nOpen {folder / result.files['index.html']}"
     yield f"Grades: {folder / result.files['grades.csv']}"
-    if "gradebook.csv" in result.files:
-        yield f"To upload: {folder / result.files['gradebook.csv']}"
+    if result.column:
+        yield f"To upload, with “{result.column}” filled in: {folder / result.files['gradebook.csv']}"
     if doubtful:
         review = shlex.quote(str(folder / result.files["review.csv"]))
         yield f"To settle reviews, fill in {review} and run again with --overrides {review}"

@@ -1,6 +1,7 @@
 """What staff hand to `grade`: a folder of submissions or a platform's download, zipped or not."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +17,7 @@ from qgrader.sandbox import scratch_folder
 from qgrader.text import printable
 
 _WHOLE_CLASS = ArchiveRules(max_megabytes=200_000, max_files=2_000_000)
-_CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
+_CLUTTER = re.compile(r"__MACOSX|Thumbs\.db|desktop\.ini|\.[\w-]+|\._.*|\.~lock\..*")
 _WHAT_TO_GIVE = "Give a folder with an archive or a folder for each student, or the platform's download."
 
 
@@ -86,7 +87,7 @@ def _entries(folder: Path, skip: Collection[Path]) -> list[Path]:
 
 def _is_ours_or_clutter(entry: Path, skip: Collection[Path]) -> bool:
     place = entry.resolve()
-    if place in skip or entry.name.startswith(".") or entry.name.lower() in _CLUTTER:
+    if place in skip or _CLUTTER.fullmatch(entry.name):
         return True
     leads_to_ours = any(place in path.parents for path in skip)
     return os.path.isdir(entry / STATE_FOLDER) or (leads_to_ours and not _entries(entry, skip))

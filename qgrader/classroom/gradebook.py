@@ -24,6 +24,7 @@ class Gradebook:
         self._path = path
         self._sheet, self._layout = _open(path)
         self._column = self._choose_column(column)
+        self.title = printable(self._sheet.header[self._column])
         self.notices: list[str] = []
         self._maximum = self._read_maximum()
         self.absent: list[str] = []  # ids of those with a row and no submission
@@ -78,7 +79,7 @@ class Gradebook:
         raise UsageError(f"{self._path} has {cause}.", f"Name one with --column:{candidates}")
 
     def _read_maximum(self) -> float | None:
-        title, written = self._sheet.header[self._column], self._layout.maxima[self._column]
+        title, written = self.title, self._layout.maxima[self._column]
         maximum = read_number(written)
         if written and maximum is None:
             raise UsageError(
@@ -99,14 +100,8 @@ class Gradebook:
             if len(rows) == len(ids) == 1:
                 self._rows[ids[0]] = rows[0]
             else:
-                sharing = (
-                    f"{plural(len(rows), 'row')} and {plural(len(ids), 'submission')} have the {title} {key}"
-                )
-                cause = (
-                    f"In the gradebook, {sharing}"
-                    if rows
-                    else f"No row of the gradebook has the {title} {key}"
-                )
+                cause = f"{plural(len(rows), 'gradebook row')} and {plural(len(ids), 'submission')} have"
+                cause = f"{cause if rows else 'No row of the gradebook has'} the {title} {key}"
                 self._problems |= dict.fromkeys(ids, printable(f"{cause}, so the grade was not entered."))
         if self._problems:
             self.notices.append(f"These match no single row of the gradebook: {', '.join(self._problems)}.")
@@ -127,12 +122,14 @@ class Gradebook:
     ) -> tuple[str, int, dict[str, list[int]]]:
         """One column serves the whole class, so that ids of different kinds are never compared."""
         best, most = None, 0
-        for alias, keys in enumerate(zip(*students.values(), strict=True)):
+        kinds = list(zip(*students.values(), strict=True))
+        for alias, keys in enumerate(kinds):
             for title, cells in self._layout.ids.items():
                 rows_by_key = _index(cells)
                 matched = sum(loose_id(key) in rows_by_key for key in keys)
-                # A few aliases can match by chance: a first name may be somebody's username.
-                if matched > most and (alias == 0 or 2 * matched > len(keys)):
+                # With aliases, a few can match by chance: a first name may be somebody's username.
+                convincing = len(kinds) == 1 or 2 * matched > min(len(keys), len(rows_by_key))
+                if convincing and matched > most:
                     best, most = (title, alias, rows_by_key), matched
         if best is None:
             raise UsageError(
@@ -144,7 +141,7 @@ class Gradebook:
 
     def _decimal_mark(self) -> str:
         """That of the grades and maxima that are there; with none, a comma wherever semicolons separate."""
-        columns = {*self._layout.maxima, self._column + 1}
+        columns = {*self._layout.maxima, self._column + 1}  # Moodle's maximum follows the grade
         for cell in (self._sheet.cell(row, column) for row in self._sheet.rows for column in columns):
             if match := re.fullmatch(r"[\d.,]*\d([.,])\d\d?", cell):
                 return match[1]

@@ -67,10 +67,8 @@ def run_job(job: Job, files: dict[str, Path]) -> Result:
                 waive_hygiene=job.waive_hygiene,
                 sandbox=job.sandbox,
             )
-            # With full marks, nothing that was left out could have helped.
-            doubts = [doubt] if doubt and report.score != report.max_score else []
-            profile, remarks = _profile(source, scratch / "profile", job.assignment)
-            return _result(job, report, doubts, remarks, profile)
+            profile, remark = _profile(source, scratch / "profile", job.assignment)
+            return _result(job, report, profile, doubt, remark)
     except Exception as error:
         return failed_job(job, as_grader_error(error))
 
@@ -87,7 +85,7 @@ def failed_job(job: Job, fault: GraderError) -> Result:
         isolation="none",
         checks=[CheckResult(GATES[0], "error", 0, 0, "qgrade could not do its job", findings=[finding])],
     )
-    return _result(job, report, [], [], b"")
+    return _result(job, report, b"", None, None)
 
 
 def lost_job(job: Job) -> Result:
@@ -98,27 +96,28 @@ def lost_job(job: Job) -> Result:
     return failed_job(job, fault)
 
 
-def _profile(source: Path, folder: Path, assignment: Assignment) -> tuple[bytes, list[str]]:
+def _profile(source: Path, folder: Path, assignment: Assignment) -> tuple[bytes, str | None]:
     """A failure here is worth a remark to staff, but must not cost the student a grade."""
     try:
-        return msgspec.msgpack.encode(make_profile(unpack(source, folder, assignment.archive))), []
+        return msgspec.msgpack.encode(make_profile(unpack(source, folder, assignment.archive))), None
     except SubmissionError:
-        return b"", []
+        return b"", None
     except Exception as error:
-        return b"", [printable(f"Graded, but not compared with the class. {as_grader_error(error).message}")]
+        return b"", printable(f"Not compared with the class: {as_grader_error(error).message}")
 
 
-def _result(job: Job, report: Report, doubts: list[str], remarks: list[str], profile: bytes) -> Result:
+def _result(job: Job, report: Report, profile: bytes, doubt: str | None, remark: str | None) -> Result:
     serious = [finding for finding in report.findings if finding.severity != "warning"]
     reasons = [f"{finding.code}: {finding.message}" for finding in serious if _is_for_staff(finding, report)]
     scored = [check for check in report.checks if check.max_points and report.score is not None]
     verdict = Verdict(
         report.status,
         report.score,
-        report.needs_review or bool(doubts),
+        # With full marks, nothing that was left out could have helped.
+        report.needs_review or bool(doubt and report.score != report.max_score),
         {check.id: check.points for check in scored},
         list(dict.fromkeys(finding.code for finding in serious)),
-        list(dict.fromkeys(reasons + doubts + remarks)),
+        list(dict.fromkeys(filter(None, [*reasons, doubt, remark]))),
     )
     page = render_report(report, job.student).encode()
     return Result(verdict, msgspec.json.encode(report) + b"\n", page, profile)

@@ -27,9 +27,10 @@ def stage(files: dict[str, Path], scratch: Path, rules: ArchiveRules) -> tuple[P
     else:
         folder.mkdir()
         for name, path in files.items():
-            shutil.copytree(path, folder / name, symlinks=True) if path.is_dir() else shutil.copy(
-                path, folder / name
-            )
+            if path.is_dir():
+                shutil.copytree(path, folder / name, symlinks=True)
+            else:
+                shutil.copy(path, folder / name)
         loose = [found for name in files for found in _files_under(folder / name)]
     if not loose:
         return folder, "No file was handed in, though a link or a comment may have been."

@@ -49,6 +49,10 @@ def grade(
     from qgrader.classroom import grade_class
     from qgrader.classroom.console import print_summary, progress_bar
 
+    if scheduler:
+        import logging
+
+        logging.disable(logging.ERROR)  # Dask logs tracebacks for faults that we explain ourselves
     try:
         with progress_bar() as progress:
             result = grade_class(

@@ -86,6 +86,7 @@ def test_what_is_graded_when_there_is_more_than_an_archive(grade):
         "script": 0,
     }
     assert [row.id for row in result.students if row.needs_review] == ["forgot"]
+    assert row_of(result, "model").reasons == ["Only hw.zip was graded, not trained.zip."]
     assert row_of(result, "script").codes == ["no-build-script"]
 
 
@@ -145,7 +146,7 @@ def test_a_fault_in_similarity_costs_no_grade(grade, monkeypatch):
     monkeypatch.delenv("QGRADE_DEBUG", raising=False)
     monkeypatch.setattr(jobs, "make_profile", lambda _: 1 / 0)
     (row,) = grade({"a.zip": zipped(FULL)}).students
-    assert (row.score, row.needs_review) == (100, False) and "not compared" in row.reasons[0]
+    assert (row.score, row.needs_review) == (100, False) and "Not compared" in row.reasons[0]
 
 
 def test_an_error_exits_3(tmp_path):

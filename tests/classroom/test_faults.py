@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from qgrader.classroom import cluster, grade_class, workers
-from qgrader.errors import GraderError
+from qgrader.errors import GraderError, UsageError
 from tests.classroom.helpers import BUILD, CRASHES, FULL, QUICK, QUICK_FILE, row_of, scores, zipped
 from tests.support import QGRADE, qgrade, write_tree
 
@@ -142,6 +142,11 @@ def test_dask_workers_of_another_version_are_refused(dask, grade, monkeypatch):
     # One that joins later is caught by its first job.
     with pytest.raises(GraderError, match="A worker has qgrade 99"):
         cluster.run_parcel(b'{"student": "a", "assignment": {}}', b"")
+
+
+def test_a_bad_address_is_a_usage_error(grade):
+    with pytest.raises(UsageError, match="tcp://HOST:PORT"):
+        grade({"a.zip": b""}, scheduler="nonsense://")
 
 
 def test_too_much_to_send_is_an_error_and_not_a_grade(dask, grade, monkeypatch):

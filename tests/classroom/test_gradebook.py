@@ -117,6 +117,12 @@ def test_brightspace_falls_back_on_the_username_or_the_name(tmp_path, aliases):
     assert book.fill([graded("2020")]).decode() == spelled(BRIGHTSPACE, 1)
 
 
+def test_a_first_name_that_is_somebodys_username_is_no_match(tmp_path):
+    students = {"20": ("20", "One", "One Other"), "21": ("21", "Three", "Three Other")}
+    with pytest.raises(UsageError, match="No submission's id"):
+        open_book(tmp_path, BRIGHTSPACE, students)
+
+
 TWO_COLUMNS = "Student,ID,Section,Homework 1 (7),Homework 1 bonus (8),Homework 10 (9)\nOne,101,A,,,\n"
 
 

@@ -31,6 +31,7 @@ def read(folder, files, deadline=None, platform=None):
         ("one_101_5001_hw.tar-1.gz", "Canvas", "101", "one", "hw.tar.gz"),
         ("LATE_anon_a1B2c_5001_hw.zip", "Canvas", "a1B2c", "", "hw.zip"),
         ("Student One_7_assignsubmission_file_my_hw.zip", "Moodle", "7", "Student One", "my_hw.zip"),
+        (". One_7_assignsubmission_file/hw.zip", "Moodle", "7", ". One", None),
         ("Student One_7_assignsubmission_file/hw.zip", "Moodle", "7", "Student One", None),
         ("Student One_7_assignsubmission_file_/hw.zip", "Moodle", "7", "Student One", None),
         ("HW_3_one_attempt_2027-03-01-10-00-00_my_hw.zip", "Blackboard", "one", "", "my_hw.zip"),
