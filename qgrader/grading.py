@@ -16,7 +16,7 @@ from qgrader.assignment import Assignment
 from qgrader.checks.hygiene import check_hygiene
 from qgrader.checks.outcome import Outcome
 from qgrader.errors import SubmissionError, as_grader_error
-from qgrader.results import NOT_TESTED, CheckResult, Finding, Isolation, Report
+from qgrader.results import NOT_TESTED, CheckResult, Finding, Isolation, Report, ReportStatus
 from qgrader.sandbox import scratch_folder
 from qgrader.text import plural, printable
 
@@ -132,7 +132,7 @@ class _ScoreSheet:
             self.isolation = attempt.sandbox.isolation
             for name in checks:
                 with self._checking(name):
-                    self.outcomes[name] = _check(name, attempt)
+                    self.outcomes[name] = import_module(f"qgrader.checks.{name}").check(attempt)
 
     @contextmanager
     def _checking(self, name: str) -> Iterator[None]:
@@ -142,7 +142,7 @@ class _ScoreSheet:
 
     def _report(self, checks: list[str]) -> Report:
         stopper = self.outcomes[self.current].status
-        status = "error" if stopper == "error" else "graded"
+        status: ReportStatus = "error" if stopper == "error" else "graded"
         if stopper == "failed" and self.current in GATES:
             status = "rejected"
         results = []
@@ -172,12 +172,3 @@ class _ScoreSheet:
             timing=self.timing,
             checks=results,
         )
-
-
-def _check(name, attempt):  # type: ignore  # TEMPORARY
-    module = import_module(f"qgrader.checks.{name}")
-    if name != "chain":
-        return module.check(attempt)
-    if attempt.start_failure:
-        return attempt.skipped_without_program()
-    return module.check_chain(attempt.program, attempt.assignment)

@@ -8,6 +8,7 @@ from qgrader import __version__
 
 Severity = Literal["error", "warning", "review"]
 CheckStatus = Literal["passed", "failed", "skipped", "error"]
+ReportStatus = Literal["graded", "rejected", "error"]
 Isolation = Literal["full", "reduced", "none"]
 
 NOT_TESTED = "Not tested: needs `qgrade check`"
@@ -44,7 +45,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     qgrade_version: str = __version__
     submission: str
     sha256: str
-    status: Literal["graded", "rejected", "error"]
+    status: ReportStatus
     score: float | None
     max_score: float
     needs_review: bool

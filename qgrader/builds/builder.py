@@ -28,7 +28,7 @@ class Build(NamedTuple):
     def launch(self) -> Program:
         assert self.command
         process = self.explain.sandbox.start(self.command, self.explain.folder, stdin=True)
-        return Program(process, self.explain.assignment, self.explain)
+        return Program(process, self.explain.assignment, self.explain.finding)
 
 
 def build(
@@ -49,7 +49,7 @@ def build(
     # A script that ends by running the program has built it, however that run goes with no stdin or display.
     only_the_run_failed = printed and launch and launch.is_last and ending.reason in ("exit", "time")
     if not succeeded and not only_the_run_failed:
-        failure = explain(ending, BUILD)
+        failure = explain.finding(ending, BUILD)
         return result(given_command, failure if failure.path else replace(failure, path=script.name))
     if package := explain.missing_package(output):
         warnings.append(replace(package, severity="warning", path=script.name))

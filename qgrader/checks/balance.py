@@ -27,7 +27,8 @@ def check(attempt: Attempt) -> Outcome:
     episodes = _play_until_clear(attempt, casting.episodes)
     mean = capped_mean(episodes, rules)
     passed = mean >= round(rules.pass_seconds, 9)
-    metrics = summarise(episodes, casting.player, rules) | value_gap(casting.network)
+    metrics = summarise(episodes, casting.player, rules)
+    metrics.update(value_gap(casting.network))
     findings += [episodes.failure] if episodes.failure else []
     if passed:
         findings = [replace(finding, severity="warning") for finding in findings]

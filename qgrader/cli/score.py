@@ -47,7 +47,8 @@ def score(
     )
     seeds = range(first, first + (episodes or rules.episodes))
     played = play_episodes(CART_GAMES["cartpole"], greedy(network), seeds, seconds)
-    metrics = summarise(played, "model", rules) | {"episode_seconds": seconds}
+    metrics = summarise(played, "model", rules)
+    metrics["episode_seconds"] = seconds
     if as_json:
         print_json(metrics)
         return

@@ -57,7 +57,7 @@ class Explainer(NamedTuple):
     files: list[str]
     folder: str
 
-    def __call__(self, ending: Ending, doing: str) -> Finding:
+    def finding(self, ending: Ending, doing: str) -> Finding:
         """`doing` is BUILD, or the request whose reply was due."""
         output = self.output(ending)
         who = "The build" if doing == BUILD else "Your program"

@@ -1,6 +1,13 @@
-"""The `chain` check: does the program's learner find the exact Q-values of small games, and if not, why?"""
+"""chain: does the program's learner find the exact Q-values of small games, and if not, why?"""
 
-from qgrader.checks.chain.check import check_chain
-from qgrader.checks.chain.runs import Learner
+from qgrader.checks.attempt import Attempt
+from qgrader.checks.chain.scoring import check_chain
+from qgrader.checks.outcome import Outcome
 
-__all__ = ["Learner", "check_chain"]
+__all__ = ["check", "check_chain"]
+
+
+def check(attempt: Attempt) -> Outcome:
+    if attempt.start_failure:
+        return attempt.skipped_without_program()
+    return check_chain(attempt.program, attempt.assignment)
