@@ -18,6 +18,7 @@ from qgrader.archives.submission import build_scripts, forbidden_files
 from qgrader.archives.working_folder import ENVIRONMENT, IGNORED, LOG, walk
 from qgrader.assignment import ArchiveRules
 from qgrader.errors import GraderError, SubmissionError
+from qgrader.results import Report
 
 _FORBIDDEN, _COMPILED, _EARLIER = "forbidden extension", "compiled", "earlier archive"
 _QUOTED_NAME = re.compile(rb"[\"'/\\]([\w+-][\w .+-]{0,100})(?=[\"'])")
@@ -31,6 +32,16 @@ class Selection(NamedTuple):
     contents: dict[str, Path]
     left_out: dict[str, str]
     rescued: dict[str, str]
+
+
+class PackReport(Report, frozen=True, kw_only=True):
+    """The report on the new archive, and how it was made."""
+
+    files: list[str]
+    left_out: dict[str, str]
+    rescued: dict[str, str]
+    replaced: bool
+    not_built: str | None
 
 
 def select_files(folder: Path, rules: ArchiveRules, find_models: Finder, find_numbers: Finder) -> Selection:

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 import msgspec
-import py7zr
+import py7zr.compressor
 from py7zr.io import NullIO, NullIOFactory
 
 from qgrader.archives.members import Member
@@ -14,6 +14,7 @@ from qgrader.archives.seven_zip import DAMAGED, ENCRYPTED, TOO_LARGE, UNSUPPORTE
 
 _MEMORY_BYTES = 400_000_000
 _CPU_SECONDS = 120
+_BLOCK_BYTES = 4096
 
 
 class _Stdout(NullIO, NullIOFactory):
@@ -36,6 +37,8 @@ def _member(entry: Any) -> Member:
 
 def _convert() -> int:
     sys.stdin.buffer.seek(0)
+    # py7zr reads a block for every file, however small, and holds on to what it has not used.
+    vars(py7zr.compressor)["get_default_blocksize"] = lambda: _BLOCK_BYTES
     try:
         with py7zr.SevenZipFile(sys.stdin.buffer) as archive:
             if archive.needs_password():

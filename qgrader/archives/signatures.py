@@ -13,7 +13,7 @@ _SIGNATURES = {
     "xz": rb"\xfd7zXZ\x00|\x5d\x00\x00..\xff{8}",
     "zstandard": rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18",
     # The oldest tars have no magic word, only the octal numbers of a header. An empty one is all zeros.
-    "tar": rb".{257}ustar|.{100}(?:[ 0-7]{6}[ 0-7\x00][ \x00]){3}[ 0-7\x00]{32}.{101}\x00{255}|\x00{512}",
+    "tar": rb".{257}ustar|.{100}(?:[ 0-7]{6}[ 0-7\x00][ \x00]){3}[ 0-7\x00]{32}.{101}\x00{8}|\x00{512}",
 }
 _ANY = re.compile(
     b"|".join(b"(?P<%s>%s)" % (kind.encode(), rule) for kind, rule in _SIGNATURES.items()), re.S

@@ -83,13 +83,17 @@ def _ignore_rules(root: Path, folder: str) -> list[tuple[str, GitIgnoreSpec]]:
     path = root / folder / ".gitignore"
     if not path.is_file():
         return []
-    patterns = []
-    for line in decode(path.read_bytes()).splitlines():
-        try:
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-        except (ValueError, re.error):
-            continue  # git passes over a malformed line too
-    return [(folder, GitIgnoreSpec(patterns))]
+    lines = decode(path.read_bytes()).splitlines()
+    return [(folder, GitIgnoreSpec.from_lines(filter(_is_well_formed, lines)))]
+
+
+def _is_well_formed(line: str) -> bool:
+    """git passes over a malformed line, where pathspec would refuse the whole file."""
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def _git_ignores(name: str, rules: list[tuple[str, GitIgnoreSpec]]) -> bool:

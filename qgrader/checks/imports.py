@@ -5,14 +5,18 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 
 from qgrader.assignment import Environment
 from qgrader.results import Finding
+from qgrader.sandbox.packages import MissingPackageError, package_files
 
 _MOST_PACKAGES = 10
 # A syntax tree takes some hundred times the memory of its source, and it is slow to make.
-_PARSED_BYTES_A_FILE = 200_000
-_PARSED_BYTES = 5_000_000
+_BYTES_A_FILE = 200_000
+_BYTES_IN_ALL = 5_000_000
 
 _STATEMENT = re.compile(rb"(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., \t]*)")
 _CATCHES = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
@@ -46,21 +50,32 @@ class ImportScan:
         sources = (name for name in files if name.endswith((".py", ".pyc", ".pyx", ".c", ".cpp")))
         local = {part.partition(".")[0] for name in sources for part in name.split("/")}
         self._settled = {"", "__main__", *sys.stdlib_module_names, *local}
-        self._bytes_left = _PARSED_BYTES
+        self._bytes_left = _BYTES_IN_ALL
         self.warnings: list[Finding] = []
 
     def read(self, name: str, source: bytes) -> None:
-        affordable = len(source) <= min(_PARSED_BYTES_A_FILE, self._bytes_left)
-        if not affordable or not any(map(self._is_missing, _mentioned_modules(source))):
+        if len(source) > min(_BYTES_A_FILE, self._bytes_left):
             return
         self._bytes_left -= len(source)
+        if not any(map(self._is_missing, _mentioned_modules(source))):
+            return
         for line, module in sorted(_unguarded_imports(source)):
             if self._is_missing(module) and len(self.warnings) < _MOST_PACKAGES:
                 self._settled.add(module)
                 self.warnings.append(self._warning(module, name, line))
 
     def _is_missing(self, module: str) -> bool:
-        return module not in self._settled and module.lower() not in self._promised
+        return not (module in self._settled or module.lower() in self._promised or module in self._installed)
+
+    @cached_property
+    def _installed(self) -> set[str]:
+        """What the promised packages bring with them, as far as they are on this machine."""
+        found: set[str] = set()
+        for package in self._packages:
+            with suppress(MissingPackageError):
+                files = package_files([package], [Path(folder) for folder in sys.path if folder])
+                found.update(path.name.partition(".")[0] for path in files)
+        return found
 
     def _warning(self, module: str, path: str, line: int) -> Finding:
         provided = ", ".join(("the standard library", *self._packages))

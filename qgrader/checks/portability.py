@@ -14,6 +14,7 @@ from qgrader.results import Finding
 from qgrader.text import plural
 
 _MOST_PATHS = 10
+_MOST_CANDIDATES = 30
 
 # Each starts with a fixed character and looks behind it afterwards, which is far quicker to search for.
 _UNIX_PATH = re.compile(
@@ -24,8 +25,9 @@ _UNIX_PATH = re.compile(
 _WINDOWS_PATH = re.compile(
     rb":(?<=[A-Za-z]:)(?<![\w%\\$].:)(?:\\\\|/|\\(?![ntr]|x1b|033|u001[bB])|\\(?=te?mp\b|[a-z]+\\[^ntr]))\w\w"
 )
-_PATH_END = re.compile(rb"[^\s\"'`;,)]{0,200}")
-_IN_URL = re.compile(rb"://[^\s\"']*\Z")
+_PATH_END = re.compile(rb"[\s\"'`;,)]")
+# What comes before a path in a URL or on a #! line.
+_EXCUSED = re.compile(rb"://[^\s\"']*\Z|\A(?:\xef\xbb\xbf)?#!")
 
 
 def portability_warnings(
@@ -79,19 +81,20 @@ def _line_endings(names: list[str]) -> Iterator[Finding]:
 
 def _absolute_paths(name: str, data: bytes) -> Iterator[Finding]:
     """The first absolute path on each line."""
-    if not (_UNIX_PATH.search(data) or _WINDOWS_PATH.search(data)):
-        return
-    for number, line in enumerate(data.splitlines(), 1):
-        starts = [match.start() for match in _UNIX_PATH.finditer(line)]
-        starts += [match.start() - 1 for match in _WINDOWS_PATH.finditer(line)]
-        start = min((at for at in starts if not _IN_URL.search(line[max(0, at - 200) : at])), default=None)
-        if start is not None and not line.lstrip(b"\xef\xbb\xbf").startswith(b"#!"):
-            path = _PATH_END.findall(line[start : start + 200])[0].decode(errors="replace")
-            yield Finding(
-                "absolute-path",
-                "warning",
-                f"{shown(path)} is a path on your computer, and will not exist where this is graded.",
-                'Use a path relative to the build script\'s folder, such as "model.json".',
-                name,
-                number,
-            )
+    starts = [match.start() for match in islice(_UNIX_PATH.finditer(data), _MOST_CANDIDATES)]
+    starts += [match.start() - 1 for match in islice(_WINDOWS_PATH.finditer(data), _MOST_CANDIDATES)]
+    last_line = 0
+    for start in sorted(starts):
+        before = data[max(0, start - 200) : start].rpartition(b"\n")[2]
+        if _EXCUSED.search(before) or (line := data.count(b"\n", 0, start) + 1) == last_line:
+            continue
+        last_line = line
+        path = _PATH_END.split(data[start : start + 200])[0].decode(errors="replace")
+        yield Finding(
+            "absolute-path",
+            "warning",
+            f"{shown(path)} is a path on your computer, and will not exist where this is graded.",
+            'Use a path relative to the build script\'s folder, such as "model.json".',
+            name,
+            line,
+        )

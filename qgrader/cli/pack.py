@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qgrader.cli.options import AssignmentOption, JsonOption, NoSandboxOption, exit_with_report, print_json
+from qgrader.cli.options import AssignmentOption, JsonOption, NoSandboxOption, exit_with_report
 
 if TYPE_CHECKING:
     from qgrader.archives.packing import Selection
@@ -24,7 +24,7 @@ def pack(
     from msgspec.structs import asdict
 
     from qgrader.archives import write_archive
-    from qgrader.archives.packing import select_files
+    from qgrader.archives.packing import PackReport, select_files
     from qgrader.assignment import load_assignment
     from qgrader.text import plural, printable
 
@@ -40,13 +40,17 @@ def pack(
         typer.echo(printable(f"{verb} {output} with {plural(len(files), 'file')}.\n"))
 
     report, not_built = _try_out(output, assignment, sandbox=not no_sandbox)
-    if as_json:
-        packed = {"files": files, "left_out": selection.left_out, "rescued": selection.rescued}
-        print_json(asdict(report) | packed | {"replaced": replaced, "not_built": not_built})
-        raise typer.Exit(3 if report.status == "error" else 1 if report.failed else 0)
-    if not_built:
+    if not_built and not as_json:
         typer.echo(f"The build was not tested. {not_built}\n")
-    exit_with_report(report, as_json=False)
+    packed = PackReport(
+        **asdict(report),
+        files=files,
+        left_out=selection.left_out,
+        rescued=selection.rescued,
+        replaced=replaced,
+        not_built=not_built,
+    )
+    exit_with_report(packed, as_json)
 
 
 def _check_paths(folder: Path, output: Path, rules: "ArchiveRules") -> None:
@@ -83,8 +87,8 @@ def _try_out(archive: Path, assignment: "Assignment", *, sandbox: bool) -> tuple
     report = build_submission(archive, assignment, sandbox=sandbox)
     build = report.check("build")
     if sandbox and build.status == "error" and report.isolation == "none":
-        why = f"{build.findings[0].message} To build your own code with no sandbox, add --no-sandbox."
-        return lint_submission(archive, assignment), why
+        fault = build.findings[0]
+        return lint_submission(archive, assignment), f"{fault.message} {fault.hint}"
     return report, None
 
 

@@ -147,3 +147,9 @@ def test_imports_that_will_work_do_not_warn(tmp_path, source):
     files = SCRIPT | {"main.py": source, "lib/helper.py": "", "agents/dqn.py": ""}
     promised = Environment(("numpy", "scikit-learn", "Stable-Baselines3>=2", "pillow"))
     assert codes(hygiene(tmp_path, files, environment=promised)) == []
+
+
+def test_what_a_promised_package_depends_on_is_provided_too(tmp_path):
+    files = SCRIPT | {"main.py": "import hypothesis, sortedcontainers, typer"}
+    (finding,) = hygiene(tmp_path, files, environment=Environment(("hypothesis",))).findings
+    assert "typer" in finding.message
