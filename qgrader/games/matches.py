@@ -58,7 +58,7 @@ class CartMatch(Match):
     def outcome(self) -> str:
         if self.game.ended(self.states)[0]:
             return "off-track" if self.game.off_track(self.states)[0] else "fell"
-        return "lasted" if self.seconds >= self._time_limit else "unfinished"
+        return "unfinished" if self.seconds < self._time_limit else "lasted"
 
     def picture(self) -> list[str]:
         status = {
