@@ -14,7 +14,7 @@ from qgrader.fingerprints.sources import Source, read_sources
 from qgrader.fingerprints.starter_code import is_own
 from qgrader.fingerprints.tokens import tokenize
 from qgrader.fingerprints.winnowing import Hashes, among, hash_runs, long_matches
-from qgrader.models import SavedModel, load_model
+from qgrader.models import SavedModel, find_models
 from qgrader.results import Finding
 
 # Independent solutions share idioms with the reference, but not twenty lines in long passages.
@@ -83,4 +83,6 @@ def _reference_hashes() -> Hashes:
 
 @cache
 def _reference_models() -> set[str]:
-    return {load_model(path).fingerprint() for path in _reference_folder().rglob("*.json")}
+    folder = _reference_folder() / "models"
+    models = find_models(folder, [path.name for path in folder.iterdir() if path.is_file()])
+    return {model.network.fingerprint() for model in models if model.network}

@@ -137,9 +137,10 @@ def test_a_shared_readme_or_setting_is_no_shared_model(compare):
 def test_libraries_and_tables_leave_a_small_profile_with_the_own_code_in_it(submit):
     draw = random.Random(0)
     table = "double w[] = {" + ",\n".join(str(draw.random()) for _ in range(100_000)) + "};"
-    library = {f"lib/part{n}.py": program(n + 1, count=60)["agent.py"] for n in range(12)}
-    own = make_profile(submit(program(0)))
-    padded = make_profile(submit(program(0) | library | {"weights.h": table, "venv/site-packages/a.py": "x"}))
+    library = {f"lib/part{n}.py": program(n + 1, count=2)["agent.py"] for n in range(250)}
+    code = {"src/main/agent.py": program(0)["agent.py"]}
+    own = make_profile(submit(code))
+    padded = make_profile(submit(code | library | {"weights.h": table, "venv/site-packages/a.py": "x"}))
     assert len(padded.fingerprints) == MAX_FINGERPRINTS
     assert set(own.fingerprints["hash"]) <= set(padded.fingerprints["hash"])
     assert len(msgspec.msgpack.encode(padded)) < 200_000
