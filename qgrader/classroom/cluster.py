@@ -67,7 +67,7 @@ def installed_version() -> str:
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise UsageError("--scheduler needs Dask.", "Install it with: pip install 'qgrade[dask]'") from None
     try:

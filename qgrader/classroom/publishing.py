@@ -63,12 +63,9 @@ def _review(rows: list[Row], inputs: Inputs, *, with_settled: bool) -> bytes:
         elif with_settled and row.id in inputs.overrides:
             settled.append([row.id, row.name, "settled", *rest])
     strays: list[list[Cell]] = [["", "", "unclaimed", f"{name} {UNCLAIMED}."] for name in inputs.unclaimed]
-    header = [*REVIEW_COLUMNS, *COLUMNS]
-    return write_table(
-        header, (line + [""] * (len(header) - len(line)) for line in open_cases + strays + settled)
-    )
+    return write_table([*REVIEW_COLUMNS, *COLUMNS], open_cases + strays + settled)
 
 
 def _similarity(pairs: list[Pair]) -> bytes:
-    lines = ([pair.a, pair.b, f"{pair.code_similarity:g}", pair.same_model] for pair in pairs)
+    lines = ((pair.a, pair.b, f"{pair.code_similarity:g}", pair.same_model) for pair in pairs)
     return write_table(["a", "b", "code_similarity", "same_model"], lines)

@@ -128,7 +128,9 @@ def spell_number(number: float) -> str:
 def write_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
     """A CSV file in which text stays text: a spreadsheet would run a cell that begins with =."""
     output = io.StringIO()
-    csv.writer(output).writerows([header, *([_spell(cell) for cell in row] for row in rows)])
+    writer = csv.DictWriter(output, header)
+    writer.writeheader()
+    writer.writerows(dict(zip(header, map(_spell, row), strict=False)) for row in rows)
     return output.getvalue().encode()
 
 
