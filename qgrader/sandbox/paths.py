@@ -1,0 +1,91 @@
+"""Which files a submission can reach, as Landlock rules."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from glob import glob
+from pathlib import Path
+
+from landlockpy import AccessFS, AccessNet, Ruleset, Scope
+
+import qgrader
+from qgrader.sandbox.python import Python
+from qgrader.sandbox.tools import installed_parts, toolchains
+
+_READ = AccessFS.READ_FILE | AccessFS.EXECUTE
+_READ_TREE = _READ | AccessFS.READ_DIR
+_DEVICE = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
+_WORK = ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.IOCTL_DEV)
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
+# Named one by one, since /etc also holds password hashes, keys and tokens.
+_SETTINGS = (
+    "ld.so.", "ld-musl", "passwd", "group", "nsswitch.conf", "hosts", "localtime", "timezone", "locale.alias",
+    "os-release", "mime.types", "magic", "fonts", "terminfo", "java", "python3", "matplotlibrc", "crypto-policies",
+)  # fmt: skip
+_FACTS = (
+    "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/maven/m2.conf", "/etc/maven/logging", "/nix/store",
+    "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu", "/sys/kernel/mm/transparent_hugepage",
+)  # fmt: skip
+
+
+class FileRules:
+    """Landlock allows only what every layer allows, and that splits the work in two.
+
+    Cutting installed packages out of the system's folders takes hundreds of rules, so that layer is
+    made once. The layer of each job is short, and keeps it out of the other jobs' folders.
+    """
+
+    def __init__(self, python: Python, home: Path) -> None:
+        prefixes = dict.fromkeys([*toolchains().prefixes, python.prefix])
+        readable = [
+            *(part for prefix in prefixes for part in installed_parts(prefix)),
+            *(f"/etc/{name}" for name in os.listdir("/etc") if name.startswith(_SETTINGS)),
+            *_FACTS,
+            *toolchains().path,
+            *python.needs,
+            python.folder,
+        ]
+        self._readable = [path for path in _resolved(readable) if os.path.exists(path)]
+        self._home = home
+        sites = [site for prefix in prefixes for site in glob(f"{prefix}/lib*/python3*/*-packages")]
+        private = [
+            Path(qgrader.__file__).parent.parent,
+            *python.other_sites,
+            *(
+                site
+                for site in sites
+                if site.startswith(f"{python.prefix}/") or os.path.exists(f"{site}/qgrader")
+            ),
+        ]
+        self.shared_layer = self._layer(home, private, Scope.NONE)
+
+    def job_layer(self, work: Path, hidden: Iterable[Path]) -> Ruleset:
+        return self._layer(work, [self._home, *hidden], Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
+
+    def _layer(self, writable: Path, hidden: Iterable[Path | str], scope: Scope) -> Ruleset:
+        rules = Ruleset(handled_net=AccessNet.NONE, scoped=scope)
+        rules.allow_path(writable, _WORK)
+        secrets = _resolved(hidden)
+        grants = [grant for path in self._readable for grant in _around(path, os.path.isdir(path), secrets)]
+        for path, access in (*grants, *((device, _DEVICE) for device in _DEVICES)):
+            with suppress(FileNotFoundError, PermissionError):
+                rules.allow_path(path, access)
+        return rules
+
+
+def _resolved(paths: Iterable[Path | str]) -> list[str]:
+    return list(dict.fromkeys(map(os.path.realpath, dict.fromkeys(paths))))
+
+
+def _around(path: str, is_folder: bool, hidden: list[str]) -> Iterator[tuple[str, AccessFS]]:
+    """Rules for all of a path but the hidden places in it. Landlock has no rule that denies."""
+    inside = [secret for secret in hidden if secret.startswith(f"{path}/")]
+    if not inside:
+        yield path, _READ_TREE if is_folder else _READ
+        return
+    yield path, AccessFS.READ_DIR
+    with suppress(OSError):
+        for entry in list(os.scandir(path)):
+            # A rule on a link would open up whatever it leads to.
+            if entry.path not in inside and not entry.is_symlink():
+                yield from _around(entry.path, entry.is_dir(), inside)

@@ -1,0 +1,114 @@
+"""What `python` means to a submission: a virtual environment of links to the promised packages."""
+
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from qgrader.assignment import Environment
+from qgrader.errors import GraderError
+from qgrader.sandbox.folders import home_folder, lasting_folder
+from qgrader.sandbox.packages import MissingPackageError, package_files
+
+_GUEST = Path(__file__).with_name("guest")
+_FACTS = "[sys._base_executable, sys.base_prefix, '%d.%d' % sys.version_info[:2], sys.path]"
+
+
+class Interpreter(NamedTuple):
+    executable: str
+    prefix: str
+    version: str
+    search_path: list[str]
+
+
+class Python(NamedTuple):
+    folder: Path
+    site: Path
+    prefix: Path  # of the interpreter and its standard library
+    needs: tuple[Path, ...]  # what the links in the folder lead to
+    other_sites: tuple[Path, ...]  # where packages that were not promised lie
+
+
+def prepare_python(environment: Environment) -> Python:
+    return _prepare(environment, home_folder())
+
+
+@cache
+def _prepare(environment: Environment, _for_this_process: Path) -> Python:
+    interpreter = _inspect(environment.python)
+    search_path = [Path(entry) for entry in interpreter.search_path if os.path.isabs(entry)]
+    try:
+        files = package_files(environment.packages, search_path)
+    except MissingPackageError as error:
+        python = environment.python or sys.executable
+        raise GraderError(
+            f"The assignment promises the package {error}, but {python} does not have it.",
+            f"Install it with `{python} -m pip install {error}` (not as an editable install), "
+            "or name another interpreter in environment.python.",
+        ) from None
+    folder = lasting_folder("python-")
+    site = folder / "lib" / f"python{interpreter.version}" / "site-packages"
+    executable = Path(interpreter.executable).resolve()
+    _write_environment(folder, site, executable, interpreter.version)
+    files += _link_packages(site, files)
+    (site / "_qgrade" / "promised.txt").write_text("\n".join(environment.packages), "utf-8")
+    for parent, _, names in os.walk(folder):  # whatever the umask, a job's own user must read it
+        for path in (parent, *(os.path.join(parent, name) for name in names)):
+            if not os.path.islink(path):
+                os.chmod(path, 0o755)
+    sites = tuple(entry for entry in search_path if entry.name.endswith("-packages"))
+    return Python(folder, site, Path(interpreter.prefix), (executable, *files), sites)
+
+
+def _inspect(python: str | None) -> Interpreter:
+    if python is None:
+        version = f"{sys.version_info.major}.{sys.version_info.minor}"
+        return Interpreter(
+            getattr(sys, "_base_executable", sys.executable), sys.base_prefix, version, sys.path
+        )
+    command = [
+        os.path.expanduser(python),
+        "-E",
+        "-c",
+        f"import sys; del sys.path[0]; import json; print(json.dumps({_FACTS}))",
+    ]
+    try:
+        printed = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60).stdout
+        return msgspec.json.decode(printed.strip().rpartition(b"\n")[2], type=Interpreter)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        raise GraderError(
+            f"environment.python is {python}, which is not a working Python 3.8 or later on this machine.",
+            "Correct it in the assignment file, or remove it to use the grader's own Python.",
+        ) from None
+
+
+def _write_environment(folder: Path, site: Path, executable: Path, version: str) -> None:
+    shutil.copytree(
+        _GUEST, site / "_qgrade", ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile
+    )
+    (site / "_qgrade.pth").write_text("import _qgrade\n")
+    (folder / "pyvenv.cfg").write_text(
+        f"home = {executable.parent}\ninclude-system-site-packages = false\n", "utf-8"
+    )
+    (folder / "bin").mkdir()
+    (folder / "bin" / "pip").write_text('#!/bin/sh\nexec "${0%/*}/python" -m pip "$@"\n')
+    (folder / "bin" / "python").symlink_to(executable)
+    for command in ("python", "pip"):
+        for suffix in ("3", version):
+            (folder / "bin" / (command + suffix)).symlink_to(command)
+
+
+def _link_packages(site: Path, files: list[Path]) -> list[Path]:
+    """Returns the compiled files of lone modules, which lie in a __pycache__ that all of them share."""
+    modules = [file for file in files if file.suffix == ".py"]
+    compiled = [path for module in modules for path in module.parent.glob(f"__pycache__/{module.stem}.*.pyc")]
+    (site / "__pycache__").mkdir()
+    for folder, targets in ((site, files), (site / "__pycache__", compiled)):
+        for name, target in {target.name: target for target in reversed(targets)}.items():
+            (folder / name).symlink_to(target)
+    return compiled

@@ -1,0 +1,73 @@
+"""The compilers and other tools that a submission may use, and where they are installed."""
+
+import os
+import shutil
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+# A folder on the grader's PATH that holds one of these is a toolchain. Others may hold anything.
+_TOOL_NAMES = (
+    "bash", "java", "javac", "mvn", "ant", "gradle", "cc", "c++", "gcc", "g++", "clang", "clang++",
+    "make", "cmake", "ninja",
+)  # fmt: skip
+_PARTS = (
+    "bin",
+    "sbin",
+    "lib",
+    "lib32",
+    "lib64",
+    "libexec",
+    "include",
+    "share",
+    "conf",
+    "jmods",
+    "jre",
+    "boot",
+    "release",
+)
+
+
+class Toolchains(NamedTuple):
+    path: tuple[str, ...]
+    prefixes: tuple[Path, ...]
+
+
+@cache
+def _toolchains(grader_path: str) -> Toolchains:
+    path, prefixes = [], [Path("/"), Path("/usr"), Path("/usr/local")]
+    for folder in dict.fromkeys([*grader_path.split(os.pathsep), *_SYSTEM_PATH]):
+        # A version manager's shims need the user's own settings, which the sandbox does not have.
+        if not os.path.isabs(folder) or os.path.basename(folder) == "shims":
+            continue
+        tools = [tool for name in _TOOL_NAMES if os.access(tool := f"{folder}/{name}", os.X_OK)]
+        if tools or folder in _SYSTEM_PATH:
+            path.append(folder)
+            places = {folder, *(os.path.dirname(os.path.realpath(tool)) for tool in tools)}
+            prefixes += [Path(place).parent for place in places]
+    return Toolchains(tuple(path), tuple(dict.fromkeys(prefixes)))
+
+
+def toolchains() -> Toolchains:
+    return _toolchains(os.environ.get("PATH", ""))
+
+
+def locate_tool(name: str) -> str | None:
+    return shutil.which(name, path=os.pathsep.join(toolchains().path))
+
+
+def find_tool(name: str) -> bool:
+    """Whether a command is on the sandbox's PATH."""
+    return name in ("python", "python3", "pip", "pip3") or locate_tool(name) is not None
+
+
+def installed_parts(prefix: Path) -> list[Path]:
+    """What an installation needs of its prefix. The rest may be anything, as in /usr/src or a home folder."""
+    personal = prefix.name == ".local" or prefix == Path(os.path.expanduser("~"))
+    try:
+        names = os.listdir(prefix)
+    except OSError:
+        return []
+    wanted = [name for name in names if name in _PARTS or "-linux-" in name or name.startswith("cuda")]
+    return [prefix / name for name in wanted if not (personal and name == "share")]
