@@ -50,7 +50,7 @@ def histogram(values: Sequence[float], top: float, bins: int = 20) -> Histogram:
         sizes[min(max(int(value * bins / top + 1e-9), 0), bins - 1)] += 1
     width, tallest = top / bins, max(sizes)
     bars = [
-        Bar(n * width, (n + 1) * width, size, round(max(100 * size / tallest, 1.5), 2))
+        Bar(n * width, (n + 1) * width, size, round(max(100 * size / tallest, 3), 2))
         for n, size in enumerate(sizes)
         if size
     ]

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from qgrader.reports.html import render_report
 from qgrader.results import NOT_TESTED, CheckResult, Finding
 from tests.pages.samples import GATES, HOSTILE, balance, chain, episode, full_report, report
+from tests.support import EXAMPLES, qgrade
 
 
 @pytest.fixture
@@ -26,6 +27,14 @@ def test_the_page_gives_the_score_and_puts_errors_first(show):
     assert "crashed" in first.inner_text()
     assert first.locator(".place").inner_text().endswith(":12")
     assert first.locator("pre").inner_text() == "NameError: name 'gamma' is not defined"
+
+
+def test_check_writes_the_page_of_a_real_submission(visit, tmp_path):
+    qgrade("check", EXAMPLES / "mean-not-max", "--html", tmp_path / "made.html")
+    page = visit({"report.html": (tmp_path / "made.html").read_bytes()})
+    assert "mean-not-max" in page.inner_text("#findings")
+    assert page.locator(".replay").count() == 2
+    assert page.locator(".q-value.failed").count() == 6
 
 
 def test_the_charts_draw_the_numbers(show):
