@@ -80,7 +80,7 @@ class Sandbox:
 def open_sandbox(
     tree: Path, limits: Limits, environment: Environment, *, isolate: bool = True, hidden: Iterable[Path] = ()
 ) -> Iterator[Sandbox]:
-    """Copy a tree into a fresh work folder. `hidden` stay unreadable even if they lie among the system's tools."""
+    """Copy a tree into a fresh work folder. `hidden` stay unreadable even among the system's tools."""
     if sys.platform == "win32":
         raise GraderError(
             "qgrade cannot run submissions on Windows, with or without --no-sandbox.",

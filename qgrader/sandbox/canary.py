@@ -1,6 +1,7 @@
 """Proves a sandbox before any student's code runs, by trying to get out of it."""
 
 import socket
+from contextlib import suppress
 from shlex import quote
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,8 @@ def find_fault(sandbox: "Sandbox", python: Python) -> str | None:
     """What is wrong with this sandbox, if anything. It aims only at things made for the purpose."""
     with scratch_folder() as outside, socket.socket(type=socket.SOCK_DGRAM) as listener:
         (outside / "secret").touch()
-        listener.bind(("127.0.0.1", 0))
+        with suppress(OSError):  # a machine may have no loopback at all
+            listener.bind(("127.0.0.1", 0))
         folder = quote(str(outside))
         faults = {
             f"true < {folder}/secret": "a test program could read a private file",
@@ -24,6 +26,7 @@ def find_fault(sandbox: "Sandbox", python: Python) -> str | None:
             f"true > /dev/udp/127.0.0.1/{listener.getsockname()[1]}": "a test program could use the network",
             "kill -0 $PPID": "a test program could signal the grader",
             "! true > $TMPDIR/new": "a test program could not write in its own folder",
+            "! touch -c $TMPDIR/new": "a test program could not change its own file",
         }
         for path in python.needs:
             faults[f"! test -r {quote(str(path))}"] = (

@@ -64,13 +64,13 @@ class Group:
             file.write(b"1000")  # if memory runs out, the submission goes before the grader
         # The watchdog enforces the limits and names them. These only cap what can happen between two looks.
         limits = self.limits
+        if self._cell:
+            self._cell.enter(4 * limits.processes + 64, channel)
         megabytes = 2 * limits.memory_megabytes + _STACK_MEGABYTES * limits.processes + 1024
         _lower(resource.RLIMIT_DATA, megabytes << 20)
         _lower(resource.RLIMIT_FSIZE, self.workspace.max_bytes + 1)
         _lower(resource.RLIMIT_NOFILE, 1024)
         _lower(resource.RLIMIT_CORE, 0)
-        if self._cell:
-            self._cell.enter(4 * limits.processes + 64, channel)
         try:
             os.chdir(f"{self.workspace.root}/{folder}")
         except OSError as error:  # the build removed its own folder

@@ -19,12 +19,14 @@ _WORK = ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.IOCTL_DEV)
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 # Named one by one, since /etc also holds password hashes, keys and tokens.
 _SETTINGS = (
-    "ld.so.", "ld-musl", "passwd", "group", "nsswitch.conf", "hosts", "localtime", "timezone", "locale.alias",
-    "os-release", "mime.types", "magic", "fonts", "terminfo", "java", "python3", "matplotlibrc", "crypto-policies",
+    "ld.so.", "ld-musl", "passwd", "group", "nsswitch.conf", "hosts", "localtime", "timezone",
+    "locale.alias", "os-release", "mime.types", "magic", "fonts", "terminfo", "java", "python3",
+    "matplotlibrc", "crypto-policies",
 )  # fmt: skip
 _FACTS = (
     "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/maven/m2.conf", "/etc/maven/logging", "/nix/store",
-    "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu", "/sys/kernel/mm/transparent_hugepage",
+    "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu",
+    "/sys/kernel/mm/transparent_hugepage",
 )  # fmt: skip
 
 
@@ -37,7 +39,7 @@ class FileRules:
 
     def __init__(self, python: Python, home: Path) -> None:
         prefixes = dict.fromkeys([*toolchains().prefixes, python.prefix])
-        readable = [
+        readable: list[Path | str] = [
             *(part for prefix in prefixes for part in installed_parts(prefix)),
             *(f"/etc/{name}" for name in os.listdir("/etc") if name.startswith(_SETTINGS)),
             *_FACTS,
@@ -48,7 +50,7 @@ class FileRules:
         self._readable = [path for path in _resolved(readable) if os.path.exists(path)]
         self._home = home
         sites = [site for prefix in prefixes for site in glob(f"{prefix}/lib*/python3*/*-packages")]
-        private = [
+        private: list[Path | str] = [
             Path(qgrader.__file__).parent.parent,
             *python.other_sites,
             *(

@@ -31,8 +31,8 @@ _REFUSED = {
     0: "setsid setpgid chown lchown fchown fchownat utime utimes futimesat setpriority ioprio_set "
     "sched_setaffinity sched_setscheduler sched_setparam sched_setattr",
 }
-# From 424 on, calls have one number on all processors. They include io_uring, clone3, openat2 and new forms of
-# chmod and setxattr, and more will come, so only close_range, faccessat2 and epoll_pwait2 exist here.
+# From 424 on, calls have one number on all processors. They include io_uring, clone3, openat2 and new
+# forms of chmod, and more will come, so only close_range, faccessat2 and epoll_pwait2 exist here.
 _NEWER_CALLS = sorted(set(range(424, 512)) - {436, 439, 441})
 _NAMESPACE_FLAGS = (0x20000, *(1 << bit for bit in range(25, 31)))
 _F_SETOWN, _F_SETOWN_EX, _F_SETLEASE, _F_NOTIFY = 8, 15, 1024, 1026

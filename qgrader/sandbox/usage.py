@@ -77,7 +77,7 @@ def measure(session: int, max_threads: int) -> Usage:
 
 
 def _live_thread(pid: int) -> str:
-    return f"/proc/{pid}/task/{(_listing(f'/proc/{pid}/task') or [pid])[-1]}"
+    return f"/proc/{pid}/task/{(_listing(f'/proc/{pid}/task') or [str(pid)])[-1]}"
 
 
 def own_bytes(pids: list[int]) -> int:
