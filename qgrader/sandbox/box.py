@@ -1,6 +1,7 @@
 """A sandbox: one work folder, and the commands that run in it."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -59,10 +60,15 @@ class Sandbox:
         self._started = True
         environment = variables(self.workspace, self._python, self._limits)
         group = Group(command, folder, stdin, environment, self.workspace, self._limits, self._cell)
-        return self._stack.enter_context(Process(group))
+        try:
+            return self._stack.enter_context(Process(group))
+        except BaseException:  # nothing runs unwatched
+            group.kill()
+            group.reap()
+            raise
 
     def tidy(self, text: str) -> str:
-        """Take our temporary paths out of a program's output."""
+        """Take what differs from run to run out of a program's output: temporary paths and process ids."""
         python = self._python
         for path, name in (
             (f"{self.root}/", ""),
@@ -73,7 +79,8 @@ class Sandbox:
             (python.folder, "python"),
         ):
             text = text.replace(str(path), name)
-        return text
+        text = re.sub(r"(?<=\.tmp/)cc\w{6}(?=\.)", "cc", text)  # in a linker's message
+        return re.sub(r"(: line \d+:) +\d+ (?=[A-Z])", r"\1 ", text)  # in bash's report of a crash
 
 
 @contextmanager

@@ -98,6 +98,13 @@ def scratch_folder() -> Iterator[Path]:
         _remove(folder)
 
 
+def listing(folder: Path | str) -> list[str]:
+    """Empty for a folder that is gone or closed to us."""
+    with suppress(OSError):
+        return os.listdir(folder)
+    return []
+
+
 def _remove(folder: Path) -> None:
     try:
         shutil.rmtree(folder, ignore_errors=sys.platform == "win32")

@@ -3,13 +3,14 @@
 It reads the installers' records itself, because importing importlib.metadata costs a tenth of a check.
 """
 
-import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from qgrader.sandbox.folders import listing
 
 _REQUIREMENT = re.compile(r"\s*([\w.-]*)\s*(?:\[(.*?)\])?")
 _EXTRA = re.compile(r"""extra\s*==\s*['"]([^'"]*)""")
@@ -54,17 +55,11 @@ def _module_files(name: str, folders: Sequence[Path]) -> list[Path]:
     for folder in folders:
         found = [
             entry
-            for entry in _listing(folder)
+            for entry in listing(folder)
             if re.fullmatch(rf"{re.escape(name)}(\.py|(\..*)?\.so)?", entry)
         ]
         if found:
             return [folder / entry for entry in found]
-    return []
-
-
-def _listing(folder: Path) -> list[str]:
-    with suppress(OSError):
-        return sorted(os.listdir(folder))
     return []
 
 
@@ -77,7 +72,7 @@ def package_files(promised: Sequence[str], search_path: Sequence[Path]) -> list[
     installed = {
         _canonical(name.rpartition(".")[0].partition("-")[0]): _Distribution(folder / name)
         for folder in reversed(search_path)
-        for name in _listing(folder)
+        for name in listing(folder)
         if name.endswith((".dist-info", ".egg-info"))
     }
     files: list[Path] = []

@@ -30,6 +30,11 @@ _FACTS = (
 )  # fmt: skip
 
 
+class _Layer(Ruleset):
+    def __del__(self) -> None:
+        """landlockpy's own prints a traceback at shutdown. A layer is closed by its job or lasts for good."""
+
+
 class FileRules:
     """Landlock allows only what every layer allows, and that splits the work in two.
 
@@ -65,7 +70,7 @@ class FileRules:
         return self._layer(work, [self._home, *hidden], Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
 
     def _layer(self, writable: Path, hidden: Iterable[Path | str], scope: Scope) -> Ruleset:
-        rules = Ruleset(handled_net=AccessNet.NONE, scoped=scope)
+        rules = _Layer(handled_net=AccessNet.NONE, scoped=scope)
         rules.allow_path(writable, _WORK)
         secrets = _resolved(hidden)
         grants = [grant for path in self._readable for grant in _around(path, os.path.isdir(path), secrets)]

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from qgrader.sandbox.folders import listing
+
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # A folder on the grader's PATH that holds one of these is a toolchain. Others may hold anything.
 _TOOL_NAMES = (
@@ -65,9 +67,7 @@ def find_tool(name: str) -> bool:
 def installed_parts(prefix: Path) -> list[Path]:
     """What an installation needs of its prefix. The rest may be anything, as in /usr/src or a home folder."""
     personal = prefix.name == ".local" or prefix == Path(os.path.expanduser("~"))
-    try:
-        names = os.listdir(prefix)
-    except OSError:
-        return []
-    wanted = [name for name in names if name in _PARTS or "-linux-" in name or name.startswith("cuda")]
+    wanted = [
+        name for name in listing(prefix) if name in _PARTS or "-linux-" in name or name.startswith("cuda")
+    ]
     return [prefix / name for name in wanted if not (personal and name == "share")]

@@ -6,6 +6,8 @@ import stat
 from contextlib import suppress
 from typing import NamedTuple
 
+from qgrader.sandbox.folders import listing
+
 
 class ThreadTime(NamedTuple):
     ran: float = 0.0
@@ -26,12 +28,6 @@ def _read(path: str) -> bytes:
     return b""
 
 
-def _listing(folder: str) -> list[str]:
-    with suppress(OSError):
-        return os.listdir(folder)
-    return []
-
-
 def _stat_fields(folder: str) -> list[bytes]:
     """From the third on. The second is the program's name, which may hold anything."""
     return _read(f"{folder}/stat").rpartition(b") ")[2].split()
@@ -39,7 +35,7 @@ def _stat_fields(folder: str) -> list[bytes]:
 
 def session_members(session: int) -> list[int]:
     members = []
-    for name in filter(str.isdigit, _listing("/proc")):
+    for name in filter(str.isdigit, listing("/proc")):
         try:
             if os.getsid(int(name)) == session:
                 members.append(int(name))
@@ -63,7 +59,7 @@ def measure(session: int, max_threads: int) -> Usage:
             continue
         ticks += sum(map(int, fields[11:15]))
         resident = 0
-        for thread in _listing(f"/proc/{pid}/task")[: max_threads + 1]:
+        for thread in listing(f"/proc/{pid}/task")[: max_threads + 1]:
             folder = f"/proc/{pid}/task/{thread}"
             threads[thread] = thread_time(folder)
             # A process whose first thread has ended shows its memory in the others only.
@@ -77,7 +73,7 @@ def measure(session: int, max_threads: int) -> Usage:
 
 
 def _live_thread(pid: int) -> str:
-    return f"/proc/{pid}/task/{(_listing(f'/proc/{pid}/task') or [str(pid)])[-1]}"
+    return f"/proc/{pid}/task/{(listing(f'/proc/{pid}/task') or [str(pid)])[-1]}"
 
 
 def own_bytes(pids: list[int]) -> int:
@@ -95,7 +91,7 @@ def deleted_files(pids: list[int]) -> list[os.stat_result]:
     """Files without a name that still take up room, because they are open."""
     files = {}
     for folder in map(_live_thread, pids):
-        for descriptor in _listing(f"{folder}/fd"):
+        for descriptor in listing(f"{folder}/fd"):
             with suppress(OSError):
                 status = os.stat(f"{folder}/fd/{descriptor}")
                 if status.st_nlink == 0 and stat.S_ISREG(status.st_mode):

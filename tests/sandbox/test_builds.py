@@ -103,3 +103,13 @@ def test_the_tree_is_copied_and_paths_are_tidied(sandbox, tmp_path):
     assert os.listdir(tmp_path / "tree/src") == ["a"]
     with pytest.raises(RuntimeError):
         box.write("late", b"")
+
+
+def test_a_failing_build_reads_the_same_each_time(sandbox):
+    def output():
+        box = sandbox({"a.cpp": "int f(); int main() { return f(); }"})
+        return box.tidy(box.start("g++ a.cpp; sh -c 'kill -SEGV $$'; true", "", stdin=False).wait().stderr)
+
+    first = output()
+    assert "undefined reference" in first and "Segmentation fault" in first
+    assert output() == first
