@@ -122,7 +122,8 @@ def load_assignment(path: Path | str | None) -> Assignment:
         raise UsageError(
             f"Cannot read the assignment file {path}: {error.strerror}.", "Check the path after -a."
         ) from None
-    text = decode(data) if len(data) <= _MAX_FILE_BYTES else ""
+    # Text pasted from a web page brings no-break spaces, which nobody can see.
+    text = decode(data).replace("\xa0", " ") if len(data) <= _MAX_FILE_BYTES else ""
     if data.strip() and not text:
         raise UsageError(f"{path} is not an assignment file.", "`qgrade init` writes one to start from.")
     try:

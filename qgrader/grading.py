@@ -15,13 +15,14 @@ from qgrader.archives import Submission, digest, unpack
 from qgrader.assignment import Assignment
 from qgrader.checks.hygiene import check_hygiene
 from qgrader.checks.outcome import Outcome
+from qgrader.checks.run_options import RunOptions
 from qgrader.errors import SubmissionError, as_grader_error
 from qgrader.results import NOT_TESTED, CheckResult, Finding, Isolation, Report, ReportStatus
 from qgrader.sandbox import scratch_folder
 from qgrader.text import plural, printable
 
 if TYPE_CHECKING:
-    from qgrader.players.episodes import Act
+    from qgrader.checks.attempt import Attempt
 
 GATES = ("archive", "hygiene")
 
@@ -33,10 +34,12 @@ def grade_submission(
     command: str | None = None,
     waive_hygiene: bool = False,
     sandbox: bool = True,
+    hidden: Iterable[Path | str] = (),
 ) -> Report:
     """Grade an archive or a folder. Any fault, the student's or ours, comes back in the report."""
+    options = RunOptions(command, sandbox, tuple(map(Path, hidden)))
     sheet = _ScoreSheet(Path(path), assignment or Assignment())
-    return sheet.fill(list(sheet.points), command=command, waive_hygiene=waive_hygiene, isolate=sandbox)
+    return sheet.fill(list(sheet.points), options, waive_hygiene)
 
 
 def lint_submission(path: Path | str, assignment: Assignment | None = None) -> Report:
@@ -52,23 +55,17 @@ def build_submission(
 
 
 @contextmanager
-def open_player(path: Path | str, assignment: Assignment, *, sandbox: bool = True) -> Iterator[Act]:
-    """A submission's program, or failing that its saved model, to be watched rather than graded."""
+def open_attempt(path: Path, assignment: Assignment, *, sandbox: bool = True) -> Iterator[Attempt]:
+    """A submission to be watched rather than graded. A failed gate raises SubmissionError."""
     from qgrader.checks.attempt import Attempt
-    from qgrader.players.saved_model import greedy
 
     with scratch_folder() as scratch:
-        submission = unpack(Path(path), scratch / "submission", assignment.archive)
+        submission = unpack(path, scratch / "submission", assignment.archive)
         for finding in check_hygiene(submission, assignment).findings:
             if finding.severity == "error":
                 raise SubmissionError(finding)
-        with Attempt(submission, assignment, None, sandbox) as attempt:
-            if not attempt.start_failure:
-                yield attempt.program_player(assignment.limits.run_seconds)
-            elif attempt.casting.network:
-                yield greedy(attempt.casting.network)
-            else:
-                raise SubmissionError(attempt.start_failure)
+        with Attempt(submission, assignment, RunOptions(isolate=sandbox)) as attempt:
+            yield attempt
 
 
 class _ScoreSheet:

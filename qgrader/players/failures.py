@@ -21,7 +21,6 @@ _TOOLCHAIN = frozenset(
 _NOT_FOUND = re.compile(r"([\w+.-]{1,40}): (?:[Cc]ommand )?(?:not found|No such file or directory)")
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)")
 _NO_DISTRIBUTION = re.compile(r"No matching distribution found for ([\w.-]+)")
-_OUT_OF_MEMORY = re.compile(r"MemoryError|bad_alloc|Cannot allocate memory|can't allocate memory")
 _FLUSH = (
     "Flush after each reply: print(..., flush=True), System.out.flush() or std::endl. "
     "Read one line at a time, and do not wait for a key or a window when QGRADE is set."
@@ -61,8 +60,6 @@ class Explainer(NamedTuple):
         """`doing` is BUILD, or the request whose reply was due."""
         output = self.output(ending)
         who = "The build" if doing == BUILD else "Your program"
-        if ending.reason == "exit" and _OUT_OF_MEMORY.search(output):
-            return self.quoting(output, self._limit("memory", who, doing))
         if ending.reason != "exit":
             # What a program had printed when it was stopped differs from run to run, so it is not quoted.
             return self._limit(ending.reason, who, doing)

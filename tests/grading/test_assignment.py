@@ -25,6 +25,7 @@ def test_every_key_is_optional(tmp_path):
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(" ", "\xa0"),
         CLEAN.upper(),
         CLEAN.replace("7", '"7"'),
     ],
