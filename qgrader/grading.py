@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -44,14 +44,14 @@ def grade_submission(
 
 def lint_submission(path: Path | str, assignment: Assignment | None = None) -> Report:
     """The two gates alone. Runs none of the submission's code."""
-    return _ScoreSheet(Path(path), assignment or Assignment()).fill([])
+    return _ScoreSheet(Path(path), assignment or Assignment()).fill([], RunOptions())
 
 
 def build_submission(
     path: Path | str, assignment: Assignment | None = None, *, sandbox: bool = True
 ) -> Report:
     """The gates and the build."""
-    return _ScoreSheet(Path(path), assignment or Assignment()).fill(["build"], isolate=sandbox)
+    return _ScoreSheet(Path(path), assignment or Assignment()).fill(["build"], RunOptions(isolate=sandbox))
 
 
 @contextmanager
@@ -81,20 +81,13 @@ class _ScoreSheet:
         self.isolation: Isolation = "none"
         self.current = GATES[0]
 
-    def fill(
-        self,
-        checks: list[str],
-        *,
-        command: str | None = None,
-        waive_hygiene: bool = False,
-        isolate: bool = True,
-    ) -> Report:
+    def fill(self, checks: list[str], options: RunOptions, waive_hygiene: bool = False) -> Report:
         began = time.perf_counter()
         try:
             with scratch_folder() as scratch:
                 submission = self._pass_gates(scratch / "submission", waive_hygiene)
                 if submission and checks:
-                    self._run(checks, submission, command, isolate)
+                    self._run(checks, submission, options)
         except Exception as error:
             fault = as_grader_error(error)
             finding = Finding("grader-error", "error", printable(fault.message), fault.hint)
@@ -121,11 +114,11 @@ class _ScoreSheet:
         self.outcomes["hygiene"] = hygiene
         return submission if hygiene.status == "passed" else None
 
-    def _run(self, checks: list[str], submission: Submission, command: str | None, isolate: bool) -> None:
+    def _run(self, checks: list[str], submission: Submission, options: RunOptions) -> None:
         from qgrader.checks.attempt import Attempt
 
         self.current = checks[0]
-        with Attempt(submission, self.assignment, command, isolate) as attempt:
+        with Attempt(submission, self.assignment, options) as attempt:
             self.isolation = attempt.sandbox.isolation
             for name in checks:
                 with self._checking(name):

@@ -10,6 +10,7 @@ from qgrader.archives import Submission
 from qgrader.assignment import Assignment
 from qgrader.builds.builder import Build, build
 from qgrader.checks.outcome import Outcome
+from qgrader.checks.run_options import RunOptions
 from qgrader.errors import SubmissionError
 from qgrader.players.failures import require_toolchain
 from qgrader.players.program import Program
@@ -25,26 +26,29 @@ if TYPE_CHECKING:
 class Attempt(ExitStack):
     """Leaving the `with` block ends its processes and removes its work folder."""
 
-    def __init__(
-        self, submission: Submission, assignment: Assignment, command: str | None, isolate: bool
-    ) -> None:
+    def __init__(self, submission: Submission, assignment: Assignment, options: RunOptions) -> None:
         super().__init__()
         self.submission = submission
         self.assignment = assignment
-        self._command = command
-        self._isolate = isolate
+        self._options = options
         self._program: Program | None = None
         self.sandbox = self.enter_context(
-            open_sandbox(submission.root, assignment.limits, assignment.environment, isolate=isolate)
+            open_sandbox(
+                submission.root,
+                assignment.limits,
+                assignment.environment,
+                isolate=options.isolate,
+                hidden=options.hidden,
+            )
         )
 
     def again(self) -> Attempt:
         """The same submission, untouched, in a sandbox of its own."""
-        return Attempt(self.submission, self.assignment, self._command, self._isolate)
+        return Attempt(self.submission, self.assignment, self._options)
 
     @cached_property
     def build(self) -> Build:
-        return build(self.submission, self.sandbox, self.assignment, self._command)
+        return build(self.submission, self.sandbox, self.assignment, self._options.command)
 
     @cached_property
     def start_failure(self) -> Finding | None:

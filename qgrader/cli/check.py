@@ -38,7 +38,8 @@ def check(
     if html and html.is_file() and html.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"--html would overwrite {html}.", "Give it a name that ends in .html.")
 
-    report = grade_submission(submission, assignment, command=command, sandbox=not no_sandbox)
+    secrets = [assignment_file] if assignment_file else []
+    report = grade_submission(submission, assignment, command=command, sandbox=not no_sandbox, hidden=secrets)
     if html:
         from qgrader.reports.html import render_report
 

@@ -7,16 +7,15 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from qgrader.archives import unpack
 from qgrader.assignment import Assignment, BalanceRules
+from qgrader.checks import start
 from qgrader.checks.attempt import Attempt
-from qgrader.checks.hygiene import check_hygiene
 from qgrader.errors import SubmissionError
 from qgrader.games import CartGame, GridGame
 from qgrader.games.matches import Player
-from qgrader.grading import open_player
+from qgrader.grading import open_attempt
 from qgrader.players.program import Program
-from qgrader.sandbox import scratch_folder
+from qgrader.players.saved_model import greedy
 
 # Enough for a slow learner to carry the reward across the largest map.
 _SWEEPS = 100
@@ -28,27 +27,25 @@ def submission_player(
 ) -> Iterator[Player]:
     """A submission has a model for a cart. A map it must learn first, as it does the chains."""
     if isinstance(game, CartGame):
-        rules = BalanceRules(game=game.name)  # type: ignore[arg-type]
-        with open_player(path, replace(assignment, balance=rules), sandbox=sandbox) as act:
-            yield act
-        return
-    with _open_program(path, assignment, sandbox) as program:
-        program.allow(assignment.limits.run_seconds)
-        best_moves = _teach(program, game).argmax(axis=1)
-    yield best_moves.take
+        assignment = replace(assignment, balance=BalanceRules(game=game.name))  # type: ignore[arg-type]
+    with open_attempt(path, assignment, sandbox=sandbox) as attempt:
+        if isinstance(game, CartGame):
+            yield _cart_player(attempt)
+        elif attempt.start_failure:
+            raise SubmissionError(attempt.start_failure)
+        else:
+            attempt.program().allow(assignment.limits.run_seconds)
+            yield _teach(attempt.program(), game).argmax(axis=1).take
 
 
-@contextmanager
-def _open_program(path: Path, assignment: Assignment, sandbox: bool) -> Iterator[Program]:
-    with scratch_folder() as scratch:
-        submission = unpack(path, scratch / "submission", assignment.archive)
-        for finding in check_hygiene(submission, assignment).findings:
-            if finding.severity == "error":
-                raise SubmissionError(finding)
-        with Attempt(submission, assignment, None, sandbox) as attempt:
-            if attempt.start_failure:
-                raise SubmissionError(attempt.start_failure)
-            yield attempt.program()
+def _cart_player(attempt: Attempt) -> Player:
+    """The program, or failing that the saved model."""
+    started = start.check(attempt)
+    if started.status == "passed":
+        return attempt.program_player(attempt.assignment.limits.run_seconds)
+    if attempt.casting.network:
+        return greedy(attempt.casting.network)
+    raise SubmissionError(attempt.start_failure or started.findings[0])
 
 
 def _teach(program: Program, game: GridGame) -> np.ndarray:
