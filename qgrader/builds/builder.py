@@ -1,4 +1,4 @@
-"""Building a submission in a sandbox, and starting what was built."""
+"""Building a submission in a sandbox."""
 
 import re
 from functools import partial
@@ -12,7 +12,6 @@ from qgrader.builds.run_command import find_run_command
 from qgrader.builds.script import Launch, Script, install_scripts
 from qgrader.players.failures import BUILD, Explainer
 from qgrader.players.messages import has_compiler_error
-from qgrader.players.program import Program
 from qgrader.results import Finding
 from qgrader.sandbox import Sandbox
 
@@ -24,11 +23,6 @@ class Build(NamedTuple):
     command: str | None
     failure: Finding | None
     warnings: list[Finding]
-
-    def launch(self) -> Program:
-        assert self.command
-        process = self.explain.sandbox.start(self.command, self.explain.folder, stdin=True)
-        return Program(process, self.explain.assignment, self.explain.finding)
 
 
 def build(

@@ -13,7 +13,6 @@ from qgrader.checks.outcome import Outcome
 from qgrader.checks.run_options import RunOptions
 from qgrader.errors import SubmissionError
 from qgrader.players.failures import require_toolchain
-from qgrader.players.program import Program
 from qgrader.results import Finding
 from qgrader.sandbox import open_sandbox
 
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from qgrader.checks.who_plays import Casting
     from qgrader.models import SavedModel
     from qgrader.players.episodes import Act, Episodes
+    from qgrader.players.program import Program
 
 
 class Attempt(ExitStack):
@@ -67,12 +67,12 @@ class Attempt(ExitStack):
     def program(self) -> Program:
         """The running program, started afresh if it has died."""
         if not (self._program and self._program.alive):
-            self._program = self.build.launch()
-            self.callback(self._program.close)
-            # The grader's slowest import, done while the program is busy starting.
-            import qgrader.games  # noqa: F401
+            assert self.build.command
+            process = self.sandbox.start(self.build.command, self.build.explain.folder, stdin=True)
+            # This brings numpy, the grader's slowest import, so it waits until the program is starting too.
+            from qgrader.players.program import Program
 
-            self._program.await_hello()
+            self._program = Program(process, self.assignment, self.build.explain.finding)
         return self._program
 
     def program_player(self, seconds: float) -> Act:

@@ -1,5 +1,6 @@
 """The `qgrade` command: its subcommands, and what each kind of failure looks like."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -43,10 +44,14 @@ def qgrade(
 def main() -> None:
     # Our matrices are tiny: a pool of BLAS threads only costs start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage. Searching them as they load, and at exit, is wasted.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="qgrade")
     except Exception as error:
         sys.exit(_explain(error))
+    finally:
+        gc.freeze()
 
 
 def _explain(error: Exception) -> int:

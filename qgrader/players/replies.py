@@ -1,16 +1,10 @@
 """Reading a program's replies. Whatever is not an answer becomes a `bad-reply` that quotes it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+import numpy as np
 
 from qgrader.errors import SubmissionError
 from qgrader.results import Finding
 from qgrader.text import plural, printable
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 _QUOTED_BYTES = 120
 
@@ -36,9 +30,7 @@ def expect_ready(request: str, reply: bytes) -> None:
         raise bad_reply(request, "`ready`", reply)
 
 
-def parse_numbers(request: str, reply: bytes, count: int) -> NDArray[np.float64]:
-    import numpy as np
-
+def parse_numbers(request: str, reply: bytes, count: int) -> np.ndarray:
     words = reply.split(None, count)
     try:
         numbers = np.array(words, dtype=np.float64)

@@ -22,7 +22,7 @@ def test_pushing_by_angle_alone_earns_nothing(tmp_path):
     [
         ([0, 0, 0, 0], "one-action-only"),
         ([-gain for gain in GAINS], "pushes-wrong-way"),
-        ([-0.6, -0.3, 3, 1], "drifts-off-track"),
+        ([-1, -0.6, 20, 3], "drifts-off-track"),
         ([0, 0, 1, 0], "falls-early"),
     ],
 )

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from qgrader.errors import SubmissionError
 from qgrader.players.replies import parse_numbers
+from qgrader.players.requests import act_request
 
 
 def test_spacing_and_spelling_are_free():
@@ -29,3 +30,12 @@ def test_a_damaged_reply_is_numbers_or_a_short_finding(at, cut, junk, repeats):
         assert len(error.finding.message) < 250 and "\x1b" not in error.finding.message
     else:
         assert numbers.shape == (3,) and np.isfinite(numbers).all()
+
+
+@given(st.lists(st.floats(-1024, 1024, width=32), min_size=1, max_size=40))
+def test_observations_go_out_with_nine_digits_which_keep_a_float32(numbers):
+    observations = np.array(numbers, dtype=np.float32)
+    word, *written = act_request(observations).split()
+    assert word == b"act"
+    assert all(float(f"{float(number):.9g}") == float(number) for number in written)
+    np.testing.assert_allclose(np.array(written, float).astype(np.float32), observations, rtol=0, atol=1e-21)
