@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from qgrader.models.formats import course_json
+from qgrader.models.formats import course_json, keras, npz, onnx, pytorch, safetensors, stable_baselines
 from qgrader.models.network import Network
 
 
@@ -14,4 +14,4 @@ class Format(Protocol):
         """Raises a Refusal. After NotAModel, the next format is tried."""
 
 
-FORMATS: list[Format] = [course_json]
+FORMATS: list[Format] = [course_json, stable_baselines, keras, pytorch, npz, safetensors, onnx]

@@ -1,0 +1,147 @@
+"""Scrambling numbers that are written out: in a data file, or as literal arrays in source code."""
+
+import base64
+import re
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from qgrader.models.activations import Array
+from qgrader.models.scrambling.floats import CHUNK, weights_among
+
+_PATTERN = rb"(?<![\w.+-])([-+]?(?:0[xX][\da-fA-F.]+[pP][-+]?\d+|%s))(?![\d.]|[^\WfFdDL]|[fFdDL]\w)"
+_POINTED = re.compile(_PATTERN % rb"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+_COMMA_NUMBER = rb"(?<!\d,)\d+,\d+(?:[eE][-+]?\d+)?(?!,-?\d)"
+_WITH_COMMAS = re.compile(_PATTERN % (_COMMA_NUMBER + rb"|\d+(?:[eE][-+]?\d+)?"))
+# What lies between the numbers of one array.
+_PUNCTUATION = re.compile(rb"""(?:[fFdDL]|np\.float\d\d\()?(?:[\s,;|()\[\]{}"'\\]|np\.float\d\d|array)*+""")
+_ENCODED = re.compile(
+    rb"(?<![\w+/])(?:[A-Za-z0-9+/_-]{40,}+(?:\r?\n[A-Za-z0-9+/_-]{40,}+)*+={0,2}|(?:0x[\da-fA-F]{2}\b[\s,]*+){32,}+)"
+)
+_CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
+_MIN_SOURCE_NUMBERS = 16
+_MIN_DATA_NUMBERS = 8
+_HEADER_NUMBERS = 8
+_PLENTY = 32
+
+
+def is_text(data: bytes) -> bool:
+    return len(data.translate(None, _CONTROLS)) == len(data) and (
+        data.decode(errors="replace").count("\ufffd") <= len(data) // 20
+    )
+
+
+def holds_weights(text: bytes, is_source: bool) -> bool:
+    if len(text) - len(text.translate(None, b"0123456789")) < _MIN_DATA_NUMBERS:
+        return False
+    for blob in _ENCODED.finditer(text):
+        if len(blob[0]) > 64 and not is_text(_decoded(blob[0])[0]):  # Shorter ones are hashes and keys.
+            return True
+    if is_source and len(re.findall(rb"\d(?:[fFdDL.]?[\])}]*,|\d\d\d\d)", text)) < _MIN_SOURCE_NUMBERS // 2:
+        return False
+    _, chosen, precise = _read(text, is_source)
+    if is_source:
+        return len(chosen) >= _MIN_SOURCE_NUMBERS
+    return len(chosen) >= _MIN_DATA_NUMBERS or precise >= 4
+
+
+def scramble_text(text: bytes, is_source: bool, rng: Generator, inner: Callable[[bytes], bytes]) -> bytes:
+    """`inner` scrambles what the text holds in base64 or hexadecimal."""
+
+    def recode(blob: re.Match[bytes]) -> bytes:
+        content, encode = _decoded(blob[0])
+        return blob[0] if (changed := inner(content)) == content else encode(changed)
+
+    if (recoded := _ENCODED.sub(recode, text)) != text:
+        return recoded
+    return b"".join(_scramble_chunk(chunk, is_source, rng) for chunk in _chunks(text))
+
+
+def _chunks(text: bytes) -> Iterator[bytes]:
+    start = 0
+    while start < len(text):
+        cut = re.compile(rb"[\s;\]]|,(?=-|\d+\.)").search(text, start + CHUNK)
+        end = cut.end() if cut else start + 2 * CHUNK
+        yield text[start:end]
+        start = end
+
+
+def _scramble_chunk(text: bytes, is_source: bool, rng: Generator) -> bytes:
+    pieces, chosen, _ = _read(text, is_source)
+    tokens = [pieces[2 * index + 1] for index in chosen.tolist()]
+    # Unsigned integers may be actions or indexes, which a sign would make illegal.
+    signed = not all(map(bytes.isdigit, tokens))
+    signs = rng.integers(0, 1 + signed, len(tokens)).tolist()
+    for index, other, sign in zip(chosen.tolist(), rng.permutation(len(tokens)).tolist(), signs, strict=True):
+        pieces[2 * index + 1] = b"-" * sign + tokens[other].lstrip(b"+-")
+    return b"".join(pieces)
+
+
+def _read(text: bytes, is_source: bool) -> tuple[list[bytes], Array, int]:
+    """The text cut so that odd pieces are numbers, which numbers are weights, and how many have many digits."""
+    commas = not is_source and len(re.findall(rb"\b" + _COMMA_NUMBER, text)) > 2 * text.count(b".")
+    pieces = (_WITH_COMMAS if commas else _POINTED).split(text)
+    tokens = pieces[1::2]
+    if not tokens:
+        return pieces, np.zeros(0, int), 0
+    values = np.array([_value(token) for token in tokens])
+    pointed = np.array([not token.lstrip(b"+-").isdigit() for token in tokens])
+    is_joint = {gap: bool(_PUNCTUATION.fullmatch(gap)) for gap in set(pieces[2:-1:2])}
+    follows = np.array([False, *(is_joint[gap] for gap in pieces[2:-1:2])])
+    run = np.cumsum(~follows)
+    in_array = np.bincount(run)[run] >= (_MIN_DATA_NUMBERS if is_source else 2)
+    with np.errstate(all="ignore"):
+        digits = np.abs(values) / 10 ** np.floor(np.log10(np.abs(values)) - 2)
+        precise = pointed & (np.abs(digits - np.round(digits)) > 1e-3) & (values != np.round(values))
+    floats = pointed & in_array
+    if not is_source or floats.sum() < _MIN_SOURCE_NUMBERS:
+        floats |= precise
+    if not is_source and pointed.sum() >= _PLENTY > floats.sum():
+        floats = pointed  # Rounded weights, each under a key of its own.
+    floats[floats] = weights_among(values[floats])
+    if precise.sum() >= _PLENTY:  # Then a short number after a word is a version or a setting.
+        floats &= precise | follows | (values < 0) | np.append(precise[1:], False)
+    integers = ~pointed & (in_array | (not is_source and len(tokens) >= 2 * _PLENTY))
+    # Sizes are never negative. With no negative number, only a header can be told from the weights.
+    negative = integers & (values < 0)
+    integers = (
+        negative if negative.sum() >= _HEADER_NUMBERS else integers & (np.cumsum(integers) > _HEADER_NUMBERS)
+    )
+    has_floats = floats.sum() >= min(_PLENTY, integers.sum() / 4)
+    return pieces, np.flatnonzero(floats if has_floats else integers), int(precise.sum())
+
+
+def _value(token: bytes) -> float:
+    try:
+        return float.fromhex(token.decode()) if b"x" in token.lower() else float(token.replace(b",", b"."))
+    except (ValueError, OverflowError):
+        return 0.0
+
+
+def _decoded(blob: bytes) -> tuple[bytes, Callable[[bytes], bytes]]:
+    """The bytes that a blob spells, and how to spell others in the same way."""
+    if listed := re.findall(rb"0x([\da-fA-F]{2})\b[\s,]", blob + b" "):
+        tail = blob[len(blob.rstrip(b", \t\r\n")) :]
+        return bytes.fromhex(
+            b"".join(listed).decode()
+        ), lambda new: b",".join(b"0x%02x" % n for n in new) + tail
+    if re.fullmatch(rb"(?:\s*[\da-fA-F]{2})*+", blob):
+        return bytes.fromhex(blob.decode()), lambda new: _fitted(new.hex().encode(), blob)
+    alphabet = b"-_" if b"-" in blob or b"_" in blob else b"+/"
+    letters = b"".join(blob.split())
+    # A wrapped blob's short last line is not part of the match, so it stays as it is.
+    whole = len(letters) // 4 * 4
+    try:
+        content = base64.b64decode(letters[:whole], alphabet)
+    except ValueError:
+        content = b""
+    if len(set(letters)) < 16:  # A rule of dashes.
+        content = b""
+    return content, lambda new: _fitted(base64.b64encode(new, alphabet) + letters[whole:], blob)
+
+
+def _fitted(letters: bytes, original: bytes) -> bytes:
+    """Break the letters into lines as long as the original's."""
+    width = len(original.split()[0]) if b"\n" in original else len(letters)
+    return b"\n".join(letters[start : start + width] for start in range(0, len(letters), width))
