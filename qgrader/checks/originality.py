@@ -19,10 +19,6 @@ from qgrader.results import Finding
 
 # Independent solutions share idioms with the reference, but not twenty lines in long passages.
 MIN_COPIED_RUNS = 150
-_HINT = (
-    "The score stands, and staff will take a look. The reference is there to be read: hand in code that you "
-    "wrote and a model that you trained, and credit whatever your course lets you borrow."
-)
 
 
 def reference_findings(submission: Submission, models: list[SavedModel]) -> list[Finding]:
@@ -43,7 +39,8 @@ def _code_findings(submission: Submission) -> Iterator[Finding]:
     if len({run for copy in copies for run in copy.runs}) >= MIN_COPIED_RUNS:
         largest = max(copies, key=lambda copy: len(copy.runs))
         message = "This code matches qgrade's reference solution, apart from names, comments and layout."
-        yield Finding("matches-reference", "review", message, _HINT, largest.path, largest.line)
+        hint = "The score stands. Hand in code that you wrote, and credit what your course lets you borrow."
+        yield Finding("matches-reference", "review", message, hint, largest.path, largest.line)
 
 
 def _copied_part(source: Source) -> _Copy | None:
@@ -63,7 +60,8 @@ def _model_findings(models: list[SavedModel]) -> Iterator[Finding]:
     for model in models:
         if model.network and model.network.fingerprint() in _reference_models():
             message = "This model has the weights of one that comes with qgrade's reference solution."
-            yield Finding("matches-reference", "review", message, _HINT, model.name)
+            hint = "The score stands. Hand in a model that your own program trained."
+            yield Finding("matches-reference", "review", message, hint, model.name)
             return
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qgrader.archives import Submission
-from qgrader.fingerprints.sources import language_of, read_sources
+from qgrader.fingerprints.sources import MAX_FILES, language_of, read_sources
 from qgrader.fingerprints.starter_code import is_own
 from qgrader.fingerprints.tokens import tokenize
 from qgrader.fingerprints.winnowing import RUN, hash_runs, winnow
@@ -77,7 +77,8 @@ def _model_fingerprints(submission: Submission) -> Iterator[str]:
         from qgrader.models.scramble import find_number_files
 
         data_files = [name for name in submission.files if not language_of(name)]
-        unreadable = find_number_files(submission.root, data_files)[:1]
+        data_files.sort(key=lambda name: name.count("/"))
+        unreadable = find_number_files(submission.root, data_files[:MAX_FILES])[:1]
     for name in unreadable:
         with open(submission.root / name, "rb") as file:
             yield hashlib.file_digest(file, "sha256").hexdigest()
