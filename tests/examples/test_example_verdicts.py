@@ -18,7 +18,10 @@ VERDICTS = {
     "crashed-syntax-error": ((10, 0, 10, 40, 0), ["crashed"]),
     "time-limit-no-flush": ((10, 0, 10, 40, 0), ["time-limit"]),
     "no-run-command": ((0, 0, 10, 40, 0), ["no-run-command"]),
-    "model-not-used": ((10, 10, 0, 0, 0), ["model-not-used"]),
+    "model-not-used": (
+        (10, 10, 0, 0, 0),
+        ["model-not-used", "one-action-only", "bad-states-valued-higher", "model-played", "bad-reply"],
+    ),
     "falls-angle-only": (
         (10, 0, 10, 0, 0),
         ["crashed", "falls-early", "bad-states-valued-higher", "model-played"],
