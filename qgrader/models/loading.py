@@ -49,7 +49,7 @@ def find_models(root: Path, files: list[str]) -> list[SavedModel]:
     likely = {name: formats for name in files if (formats := _likely_formats(os.path.join(root, name)))}
     found = {}
     bytes_read = weights_held = 0
-    for files_read, name in enumerate(singular_first(list(likely))):
+    for files_read, name in enumerate(_singular_first(list(likely))):
         try:
             if (
                 files_read >= _MAX_FILES_READ
@@ -69,8 +69,8 @@ def find_models(root: Path, files: list[str]) -> list[SavedModel]:
     return [found[name] for name in likely if name in found]
 
 
-def singular_first(names: list[str]) -> list[str]:
-    """Put best.pt before a series such as step_100.pt, step_200.pt, and the last of a series before the rest."""
+def _singular_first(names: list[str]) -> list[str]:
+    """Put best.pt before a series such as step_100.pt, step_200.pt, and each series latest first."""
     series = {name: re.sub(r"\d+", "", name) for name in names}
     lengths = Counter(series.values())
     latest_first = sorted(names, key=lambda name: (len(name), name), reverse=True)

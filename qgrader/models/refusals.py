@@ -35,7 +35,7 @@ class Refusal(Exception):
 
 class NotAModel(Refusal):
     verdict = "is not a saved model that qgrade can read"
-    hint = "Save the network as model.json, or with PyTorch, Keras, Stable-Baselines3, .npz, safetensors or ONNX."
+    hint = "Save it as model.json, or with PyTorch, Keras, Stable-Baselines3, .npz, safetensors or ONNX."
 
 
 class Damaged(Refusal):

@@ -21,7 +21,7 @@ class _Named(NamedTuple):
 
 
 def stack_arrays(arrays: Mapping[str, Array], *, transposed: bool | None, ordered: bool) -> Network:
-    """`transposed` says that matrices are [out, in], or None if unknown; `ordered`, that their order is the author's."""
+    """`transposed`: matrices are [out, in], or None if unknown. `ordered`: they are in the author's order."""
     dense = order_layers(arrays, transposed=transposed, ordered=ordered)
     layers: list[Layer] = [step for layer in dense for step in (layer, None)]
     return Stack(layers[:-1])
@@ -71,10 +71,10 @@ def _pair(arrays: Mapping[str, Array]) -> list[tuple[str, Array, Array | None]]:
         raise NotAModel("it holds no matrix of weights")
     require_at_most(len(matrices), MAX_LAYERS // 2, "layers")
     require_at_most(sum(array.size for array in matrices.values()), MAX_WEIGHTS, "weights")
-    if all(re.fullmatch(r"[a-z]*_?\d+", name) and not _ROLE.search(name) for name in arrays):
-        if len(biases) == len(matrices):  # arr_0, arr_1, ...: paired by position
-            owners = zip(sorted(matrices, key=natural_key), sorted(biases, key=natural_key), strict=True)
-            return [(name, matrices[name], biases[bias].ravel()) for name, bias in owners]
+    numbered = all(re.fullmatch(r"[a-z]*_?\d+", name) and not _ROLE.search(name) for name in arrays)
+    if numbered and len(biases) == len(matrices):  # arr_0, arr_1, ...: paired by position
+        owners = zip(sorted(matrices, key=natural_key), sorted(biases, key=natural_key), strict=True)
+        return [(name, matrices[name], biases[bias].ravel()) for name, bias in owners]
     unclaimed = {_ROLE.sub("", name): name for name in biases}
     pairs = []
     for name, matrix in matrices.items():

@@ -61,7 +61,7 @@ def _listed_arrays(contents: hdf5.Contents, root: str) -> dict[str, Array]:
 
 
 def _numbered_arrays(contents: hdf5.Contents) -> dict[str, Array]:
-    """The newer layout: layers/dense/vars/0 is the first kernel, and layers/dense_1/vars/1 the second bias."""
+    """The newer layout: layers/dense/vars/0 is the first kernel, layers/dense_1/vars/1 the second bias."""
     names = sorted(contents.arrays, key=lambda name: natural_key(name.partition("/vars/")[0]))
     return {
         re.sub(r"vars/1$", "bias", re.sub(r"vars/0$", "kernel", name)): contents.arrays[name]

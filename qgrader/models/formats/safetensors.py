@@ -1,4 +1,4 @@
-"""safetensors: the length of a JSON header, the header, then the arrays. Names are sorted, so order says nothing."""
+"""safetensors: a JSON header after its length, then the arrays. Their order says nothing."""
 
 import json
 

@@ -45,7 +45,7 @@ def read(data: bytes) -> Network:
     arrays = pytorch.read_state_dict(weights)
     if strangers := [name for name in arrays if not name.startswith(playing + training)]:
         raise Unsupported(f"{strangers[0]} is no part of a plain MlpPolicy")
-    # The class is recorded as "<class 'torch.nn.modules.activation.Tanh'>", and only if it is not the default.
+    # Recorded as "<class 'torch.nn.modules.activation.Tanh'>", and only if it is not the default.
     class_name = (
         options.get("activation_fn", f"torch.nn.{default}").removeprefix("<class '").removesuffix("'>")
     )

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from qgrader.models.scrambling import pickles
 from qgrader.models.scrambling.text import holds_weights, is_text
 
 _SAMPLE_BYTES = 1 << 18
@@ -43,7 +44,7 @@ def holds_numbers(data: bytes, name: str) -> bool:
         return False
     if sample[:2] in UTF_16:
         sample = sample.decode("utf-16", "replace").encode()
-    if not is_text(sample):
+    if not is_text(sample) or pickles.START.match(sample):
         return len(sample) >= _MIN_BINARY_BYTES
     # A big table may begin with nothing but zeros.
     mostly_zeros = len(data) >= _SAMPLE_BYTES and sample.count(b"0") > len(sample) // 8

@@ -10,6 +10,7 @@ CHUNK = 1 << 20
 _LAYOUTS = ("<f4", ">f4", "<f8", ">f8")
 # So many plausible floats in a row are no accident.
 _CERTAIN_RUN = 8
+_SAMPLE = 10_000
 
 
 def weights_among(values: Array) -> Array:
@@ -91,11 +92,19 @@ def _find(data: Array, layout: str) -> tuple[Array, Array, int, int]:
     chosen[tagged] = is_list
     starts = np.flatnonzero(chosen)
     fit = np.count_nonzero(typical[starts]) * (width if width == 4 else width - 1)
-    return starts, inner[starts], int(fit), len(tagged) if is_list else int(lengths.max(initial=0))
+    # The other byte order can fit too, a few bytes along, but its exponents are more scattered.
+    sample = data[starts[:_SAMPLE, None] + np.arange(width)].view(layout).ravel()
+    shares = np.unique(np.frexp(sample)[1], return_counts=True)[1] / max(1, len(sample))
+    return (
+        starts,
+        inner[starts],
+        int(fit * (1 + shares @ shares)),
+        len(tagged) if is_list else int(lengths.max(initial=0)),
+    )
 
 
 def _runs(raw: Array, layout: str) -> tuple[Array, Array, Array]:
-    """For each word: the floats in its run (0 if it is none), whether it is inside it, whether it is typical."""
+    """For each word: how many floats its run has (0 if it is no float), and if it is inner and typical."""
     width = int(layout[2])
     bits = raw.view(layout.replace("f", "u"))
     with np.errstate(all="ignore"):

@@ -16,14 +16,19 @@ _COMMA_NUMBER = rb"(?<!\d,)\d+,\d+(?:[eE][-+]?\d+)?(?!,-?\d)"
 _WITH_COMMAS = re.compile(_PATTERN % (_COMMA_NUMBER + rb"|\d+(?:[eE][-+]?\d+)?"))
 # What lies between the numbers of one array.
 _PUNCTUATION = re.compile(rb"""(?:[fFdDL]|np\.float\d\d\()?(?:[\s,;|()\[\]{}"'\\]|np\.float\d\d|array)*+""")
+# Base64 or hexadecimal, perhaps wrapped, or a list of bytes as xxd writes it.
 _ENCODED = re.compile(
-    rb"(?<![\w+/])(?:[A-Za-z0-9+/_-]{40,}+(?:\r?\n[A-Za-z0-9+/_-]{40,}+)*+={0,2}|(?:0x[\da-fA-F]{2}\b[\s,]*+){32,}+)"
+    rb"(?<![\w+/])(?:[\w+/-]{40,}+(?:(?:\r?\n[\w+/-]{40,}+)++(?:\r?\n[\w+/-]++(?![^=\r\n]))?)?={0,2}"
+    rb"|(?:0x[\da-fA-F]{2}\b[\s,]*+){32,}+)"
 )
 _CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
+_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_AS_BASE64 = re.sub(rb"[\w+/-]", b"a", bytes(range(256)))
 _MIN_SOURCE_NUMBERS = 16
 _MIN_DATA_NUMBERS = 8
 _HEADER_NUMBERS = 8
 _PLENTY = 32
+_HASH_BYTES = 64
 
 
 def is_text(data: bytes) -> bool:
@@ -33,12 +38,14 @@ def is_text(data: bytes) -> bool:
 
 
 def holds_weights(text: bytes, is_source: bool) -> bool:
-    if len(text) - len(text.translate(None, b"0123456789")) < _MIN_DATA_NUMBERS:
-        return False
-    for blob in _ENCODED.finditer(text):
-        if len(blob[0]) > 64 and not is_text(_decoded(blob[0])[0]):  # Shorter ones are hashes and keys.
-            return True
-    if is_source and len(re.findall(rb"\d(?:[fFdDL.]?[\])}]*,|\d\d\d\d)", text)) < _MIN_SOURCE_NUMBERS // 2:
+    # Most files are ruled out by counting, which is far quicker than matching.
+    if b"a" * 60 in text.translate(_AS_BASE64) or text.count(b"0x") >= 32:
+        for blob in _ENCODED.finditer(text):
+            content = _decoded(blob[0])[0]
+            if len(content) > _HASH_BYTES and (not is_text(content) or holds_weights(content, False)):
+                return True
+    shape = text.translate(_AS_ZEROS, b"fFdDL.)]}" if is_source else b"")
+    if (shape.count(b"0,") + shape.count(b"00000") if is_source else shape.count(b"0")) < _MIN_DATA_NUMBERS:
         return False
     _, chosen, precise = _read(text, is_source)
     if is_source:
@@ -79,7 +86,7 @@ def _scramble_chunk(text: bytes, is_source: bool, rng: Generator) -> bytes:
 
 
 def _read(text: bytes, is_source: bool) -> tuple[list[bytes], Array, int]:
-    """The text cut so that odd pieces are numbers, which numbers are weights, and how many have many digits."""
+    """The text cut so that odd pieces are numbers, which of those are weights, and how many are precise."""
     commas = not is_source and len(re.findall(rb"\b" + _COMMA_NUMBER, text)) > 2 * text.count(b".")
     pieces = (_WITH_COMMAS if commas else _POINTED).split(text)
     tokens = pieces[1::2]
@@ -103,10 +110,10 @@ def _read(text: bytes, is_source: bool) -> tuple[list[bytes], Array, int]:
     if precise.sum() >= _PLENTY:  # Then a short number after a word is a version or a setting.
         floats &= precise | follows | (values < 0) | np.append(precise[1:], False)
     integers = ~pointed & (in_array | (not is_source and len(tokens) >= 2 * _PLENTY))
-    # Sizes are never negative. With no negative number, only a header can be told from the weights.
-    negative = integers & (values < 0)
-    integers = (
-        negative if negative.sum() >= _HEADER_NUMBERS else integers & (np.cumsum(integers) > _HEADER_NUMBERS)
+    # A size is never negative, nor more than the count of numbers. Failing that, only a header can be told.
+    no_size = integers & ((values < 0) | ((values > len(tokens)) & follows))
+    integers = (no_size if no_size.sum() >= _HEADER_NUMBERS else integers) & (
+        np.cumsum(integers) > _HEADER_NUMBERS
     )
     has_floats = floats.sum() >= min(_PLENTY, integers.sum() / 4)
     return pieces, np.flatnonzero(floats if has_floats else integers), int(precise.sum())
@@ -130,7 +137,6 @@ def _decoded(blob: bytes) -> tuple[bytes, Callable[[bytes], bytes]]:
         return bytes.fromhex(blob.decode()), lambda new: _fitted(new.hex().encode(), blob)
     alphabet = b"-_" if b"-" in blob or b"_" in blob else b"+/"
     letters = b"".join(blob.split())
-    # A wrapped blob's short last line is not part of the match, so it stays as it is.
     whole = len(letters) // 4 * 4
     try:
         content = base64.b64decode(letters[:whole], alphabet)

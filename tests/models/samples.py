@@ -1,0 +1,60 @@
+"""Model files for the tests: those that the real libraries saved, and one network to save in other ways."""
+
+import base64
+import io
+import json
+import lzma
+from pathlib import Path
+
+import numpy as np
+
+from qgrader.errors import SubmissionError
+from qgrader.models import load_model
+
+_LIBRARY = json.loads(Path(__file__).with_name("library_files.json").read_text())
+OBSERVATIONS = np.array(_LIBRARY["observations"])
+LIBRARY = _LIBRARY["files"]
+PLAYABLE = [name for name in LIBRARY if LIBRARY[name]["values"]]
+
+_rng = np.random.default_rng(1)
+ARRAYS = [
+    _rng.normal(size=shape).astype("f4").astype(float) for shape in [(4, 64), 64, (64, 64), 64, (64, 2), 2]
+]
+
+
+def library_file(name):
+    return lzma.decompress(base64.b64decode(LIBRARY[name]["xz"]))
+
+
+def q_values(arrays, observations=OBSERVATIONS):
+    w1, b1, w2, b2, w3, b3 = arrays
+    return np.tanh(np.tanh(observations @ w1 + b1) @ w2 + b2) @ w3 + b3
+
+
+def course_layers():
+    layers = []
+    for weights, bias in zip(ARRAYS[::2], ARRAYS[1::2], strict=True):
+        layers.append(
+            {"type": "linear", "units": len(bias), "weights": weights.T.tolist(), "bias": bias.tolist()}
+        )
+        layers.append({"type": "tanh", "units": len(bias)})
+    return layers[:-1]
+
+
+def written(save, *arguments, **options):
+    stream = io.BytesIO()
+    save(stream, *arguments, **options)
+    return stream.getvalue()
+
+
+def load(folder, data):
+    (folder / "saved").write_bytes(data)
+    return load_model(folder / "saved")
+
+
+def refusal(folder, data):
+    try:
+        load(folder, data)
+    except SubmissionError as error:
+        return error.finding
+    return None
