@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,13 +50,9 @@ FUNCTIONS: dict[str, Callable[[Array], Array]] = {
 }
 
 
-class LeakyRelu(NamedTuple):
+def leaky_relu(slope: float) -> Callable[[Array], Array]:
     """Not in the table, because each library has its own default slope."""
-
-    slope: float
-
-    def __call__(self, x: Array) -> Array:
-        return np.where(x > 0, x, self.slope * x)
+    return lambda x: np.where(x > 0, x, slope * x)
 
 
 def activation(name: str) -> Callable[[Array], Array]:

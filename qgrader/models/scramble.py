@@ -25,7 +25,7 @@ def scramble(data: bytes, name: str, seed: int) -> bytes:
     """Give the weights random signs and rearrange them. Sizes, headers and checksums stay valid."""
     rng = np.random.default_rng([seed, crc32(name.encode(errors="replace"))])
     changed = _Scrambler(rng).file(data, name, 0)
-    if changed == data and not is_text(data):
+    if changed == data:
         return _Scrambler(rng, last_resort=True).file(data, name, 0)
     return changed
 

@@ -36,7 +36,7 @@ def order_layers(arrays: Mapping[str, Array], *, transposed: bool | None, ordere
         if all(bias is None or bias.size == weights.shape[not flip] for _, weights, bias in pairs)
     ]
     # From the strongest evidence to the weakest.
-    for arrange in (_by_number, _by_block, *([list] if ordered else []), _by_shape):
+    for arrange in (_by_number, _by_block, _as_saved if ordered else _by_shape, _by_shape):
         orders = [order for reading in readings if _chains(order := arrange(reading))]
         if len(orders) > 1:
             raise Unsupported("it does not show which way round its matrices are")
@@ -106,6 +106,10 @@ def _by_number(layers: list[_Named]) -> list[_Named]:
 
 def _by_block(layers: list[_Named]) -> list[_Named]:
     return _only_path(_blocks(layers))
+
+
+def _as_saved(layers: list[_Named]) -> list[_Named]:
+    return layers
 
 
 def _by_shape(layers: list[_Named]) -> list[_Named]:

@@ -81,7 +81,7 @@ def serve() -> None:
                 resource.setrlimit(kind, (amount, amount))
     replies.write(_READY)
     replies.flush()
-    while requests.peek(1):  # type: ignore[attr-defined]
+    while True:  # until the requests end, with EOFError
         function, arguments = pickle.load(requests)
         if sys.platform != "win32":
             # Counts processor time, so a busy machine changes no result. The signal ends the process.

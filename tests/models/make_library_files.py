@@ -10,6 +10,7 @@ import lzma
 import os
 import tempfile
 import zipfile
+from itertools import pairwise
 from pathlib import Path
 
 import keras
@@ -35,9 +36,7 @@ def keep(name, values=None, activation=None):
 
 
 def sequential(activation=nn.ReLU, bias=True, sizes=(4, 5, 5, 2)):
-    layers = [
-        part for a, b in zip(sizes, sizes[1:], strict=False) for part in (nn.Linear(a, b, bias), activation())
-    ]
+    layers = [part for a, b in pairwise(sizes) for part in (nn.Linear(a, b, bias), activation())]
     return nn.Sequential(*layers[:-1])
 
 

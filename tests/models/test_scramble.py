@@ -169,3 +169,11 @@ def test_any_bytes_can_be_scrambled_repeatably(tmp_path, name, place, junk, cut)
     data = data[:place] + junk + (b"" if cut else data[place:])
     assert find_number_files(write_tree(tmp_path, {name: data}), [name]) in ([], [name])
     assert scramble(data, name, 3) == scramble(data, name, 3)
+
+
+def test_the_keys_of_a_binary_table_stay():
+    keys = [b"t\0\5%03d,1uq\0~\0\3\0\0\0\2" % index for index in range(len(ROWS))]
+    data = b"".join(key + struct.pack(">2d", *row) for key, row in zip(keys, ROWS, strict=True))
+    table = np.frombuffer(scramble(data, "table.ser", 0), [("key", "S18"), ("values", ">f8", 2)])
+    assert table["key"].tolist() == keys
+    assert 0.3 < np.mean(table["values"].argmax(axis=1) == ROWS.argmax(axis=1)) < 0.7

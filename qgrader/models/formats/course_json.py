@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qgrader.models.activations import Array, activation
+from qgrader.models.activations import FUNCTIONS, Array, activation
 from qgrader.models.network import Dense, Layer, Network, Stack
 from qgrader.models.refusals import (
     MAX_LAYERS,
@@ -19,8 +19,7 @@ from qgrader.models.refusals import (
 )
 
 _START = re.compile(rb'[\xef\xbb\xbf\xfe\xff\s]*\[\s*\{[^\[]*"(?:type|units|weights|bias)"', re.IGNORECASE)
-# Any other key, such as "activation" or "scale", may change what the layer computes.
-_KEYS = {"type", "units", "weights", "bias", "name", "inputs"}
+_KEYS = {"type", "units", "weights", "bias", "inputs"}
 
 
 def recognises(sample: bytes) -> bool:
@@ -48,7 +47,7 @@ def read(data: bytes) -> Network:
 
 def _layer(written: dict[str, Any], number: int) -> Layer:
     entry = {key.strip().lower(): value for key, value in written.items()}
-    if unknown := sorted(entry.keys() - _KEYS):
+    if unknown := [key for key in entry if key not in _KEYS and not _is_label(key, entry[key])]:
         raise Unsupported(f'layer {number} has the key "{unknown[0]}", which model.json does not define')
     kind = str(entry.get("type", "a layer with no type")).strip().lower()
     if kind != "linear":
@@ -64,6 +63,11 @@ def _layer(written: dict[str, Any], number: int) -> Layer:
             f"layer {number} does not have one row of weights and one bias for each of its units"
         )
     return Dense(weights.T, bias)
+
+
+def _is_label(key: str, value: Any) -> bool:
+    """A name or a note does no harm, but "activation" or "scale" would change what the layer computes."""
+    return isinstance(value, str) and "act" not in key and (key == "name" or value.lower() not in FUNCTIONS)
 
 
 def _numbers(value: Any, dimensions: int, complaint: str) -> Array:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from qgrader.models import hdf5
-from qgrader.models.activations import Array, LeakyRelu, activation
+from qgrader.models.activations import Array, activation, leaky_relu
 from qgrader.models.network import Dense, Layer, Network, Stack
 from qgrader.models.refusals import MAX_SETTINGS_BYTES, Unsupported, require_at_most
 from qgrader.models.stacking import natural_key, stack_arrays
@@ -87,7 +87,7 @@ def _layers(model: dict[str, Any], arrays: dict[str, Array]) -> Iterator[Layer]:
     for entry in entries:
         kind, settings = entry["class_name"], entry["config"]
         if kind == "LeakyReLU":
-            yield LeakyRelu(float(settings.get("negative_slope", settings.get("alpha"))))
+            yield leaky_relu(float(settings.get("negative_slope", settings.get("alpha"))))
         elif any(settings.get(key, usual) != usual for key, usual in _USUAL_SETTINGS.items()):
             raise Unsupported(f"its {kind} layer has unusual settings")
         elif kind in ("Dense", "Activation"):
@@ -98,7 +98,7 @@ def _layers(model: dict[str, Any], arrays: dict[str, Array]) -> Iterator[Layer]:
                 )
             yield _activation(settings["activation"])
         elif kind == "ReLU":
-            yield LeakyRelu(float(settings.get("negative_slope", 0)))
+            yield leaky_relu(float(settings.get("negative_slope", 0)))
         elif kind in ("ELU", "Softmax"):
             yield activation(kind.lower())
         elif kind not in _IDLE_IN_PLAY:
@@ -108,7 +108,7 @@ def _layers(model: dict[str, Any], arrays: dict[str, Array]) -> Iterator[Layer]:
 def _activation(name: object) -> Layer:
     if not isinstance(name, str):
         raise Unsupported("it has an activation of its own")
-    return LeakyRelu(0.2) if name == "leaky_relu" else activation("silu" if name == "swish" else name)
+    return leaky_relu(0.2) if name == "leaky_relu" else activation("silu" if name == "swish" else name)
 
 
 def _words(value: Any) -> Iterator[str]:

@@ -36,7 +36,7 @@ def read(data: bytes) -> Network:
 def stored_arrays(data: memoryview) -> list[Stored]:
     """The arrays of one .npy, or of several saved in a row."""
     arrays = []
-    while data[:6] == npy.MAGIC_PREFIX:
+    while bytes(data[:6]) == npy.MAGIC_PREFIX:
         shape, _, kind, start = _header(data)
         if kind[1] not in "fiub" or min(shape, default=0) < 0:
             return []

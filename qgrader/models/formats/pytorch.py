@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from qgrader.models.activations import Array, LeakyRelu, activation
+from qgrader.models.activations import Array, activation, leaky_relu
 from qgrader.models.network import Dense, Layer, Network, Stack
 from qgrader.models.refusals import (
     MAX_ARRAYS,
@@ -62,7 +62,7 @@ def read_state_dict(data: bytes) -> dict[str, Array]:
 def named_activation(class_name: str) -> Layer:
     """What a class of torch.nn computes with its default settings."""
     name = class_name.rpartition(".")[2].lower() if class_name.startswith("torch.nn.") else class_name
-    return LeakyRelu(0.01) if name == "leakyrelu" else activation("linear" if name == "identity" else name)
+    return leaky_relu(0.01) if name == "leakyrelu" else activation("linear" if name == "identity" else name)
 
 
 def stored_arrays(data: memoryview) -> list[Stored]:
@@ -212,7 +212,7 @@ def _module_layers(root: Call, storages: Storages) -> list[Layer]:
             require_at_most(size, MAX_WEIGHTS, "weights")
             layers.append(Dense(arrays["weight"].T, arrays.get("bias")))
         elif name == "LeakyReLU":
-            layers.append(LeakyRelu(float(state["negative_slope"])))
+            layers.append(leaky_relu(float(state["negative_slope"])))
         elif (
             any(state.get(key, usual) != usual for key, usual in _USUAL_SETTINGS.items())
             or state.get("dim") == 0

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from qgrader.models.activations import Array
 from qgrader.models.stored import Stored
 
-CHUNK = 1 << 20
+CHUNK = 1 << 18
 _LAYOUTS = ("<f4", ">f4", "<f8", ">f8")
 # So many plausible floats in a row are no accident.
 _CERTAIN_RUN = 8
@@ -44,7 +44,7 @@ def scramble_binary(data: bytes, rng: Generator) -> bytes:
         chunk = result[start : start + CHUNK]
         unclaimed = chunk.copy()
         for attempt in range(2):  # A file may hold both single and double precision.
-            found = {layout: _find(unclaimed, layout) for layout in _LAYOUTS}
+            found = {layout: _find(unclaimed, layout, lone_too=not attempt) for layout in _LAYOUTS}
             layout = max(found, key=lambda layout: found[layout][2])
             starts, inner, _, longest = found[layout]
             width = int(layout[2])
@@ -55,7 +55,7 @@ def scramble_binary(data: bytes, rng: Generator) -> bytes:
             moved = starts[inner, None] + np.arange(width)
             chunk[moved] = chunk[moved[rng.permutation(len(moved))]]
             chunk[starts + (width - 1 if layout[0] == "<" else 0)] ^= _signs(len(starts), 1, rng)
-            unclaimed[starts[:, None] + np.arange(width)] = 0
+            unclaimed[starts[:, None] + np.arange(width)] = 255  # NaN, which ends any run
     return result.tobytes()
 
 
@@ -67,10 +67,10 @@ def shuffle_words(data: bytes, rng: Generator) -> bytes:
 
 
 def _signs(count: int, width: int, rng: Generator) -> Array:
-    return rng.integers(0, 2, count, dtype=np.dtype(f"u{width}")) << (8 * width - 1)
+    return np.asarray(rng.integers(0, 2, count).astype(f"u{width}") << (8 * width - 1))
 
 
-def _find(data: Array, layout: str) -> tuple[Array, Array, int, int]:
+def _find(data: Array, layout: str, lone_too: bool) -> tuple[Array, Array, int, int]:
     """Where floats start, which of them lie inside a run, how well the layout fits, and the longest run."""
     width = int(layout[2])
     count = max(0, len(data) - width + 1)
@@ -88,7 +88,7 @@ def _find(data: Array, layout: str) -> tuple[Array, Array, int, int]:
     lone = np.flatnonzero(winners & ~chosen)
     tags = data[lone - 1]
     tagged = lone[tags == np.bincount(tags, minlength=1).argmax()]
-    is_list = len(tagged) >= max(2 * _CERTAIN_RUN, len(lone) // 3, np.count_nonzero(chosen))
+    is_list = lone_too and len(tagged) >= max(2 * _CERTAIN_RUN, len(lone) // 3, int(chosen.sum()))
     chosen[tagged] = is_list
     starts = np.flatnonzero(chosen)
     fit = np.count_nonzero(typical[starts]) * (width if width == 4 else width - 1)

@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from qgrader.models.scrambling.floats import scramble_binary, shuffle_words, weights_among
 
-_PLENTY = 8
+_MIN_WEIGHTS = 4
 # A protocol number, or the first opcodes of a list, dict or object in protocols 0 and 1.
 START = re.compile(rb"\x80[\x02-\x05]|\(+[ld]p\d+\n|[\]}]q[\0\1]|c[\w.]+\n\w+\n[pq]")
 
@@ -61,7 +61,7 @@ def _float_edits(values: np.ndarray, spans: "array[int]", rng: Generator) -> lis
         precise = chosen & (values != np.round(values, 4))
     if precise.sum() * 2 > chosen.sum():  # Then the round ones are settings.
         chosen = precise
-    if chosen.sum() < _PLENTY:
+    if chosen.sum() < _MIN_WEIGHTS:
         return []
     mixed = rng.permutation(values[chosen]) * rng.choice([-1, 1], int(chosen.sum()))
     return [

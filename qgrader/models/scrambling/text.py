@@ -107,7 +107,7 @@ def _read(text: bytes, is_source: bool) -> tuple[list[bytes], Array, int]:
     if not is_source and pointed.sum() >= _PLENTY > floats.sum():
         floats = pointed  # Rounded weights, each under a key of its own.
     floats[floats] = weights_among(values[floats])
-    if precise.sum() >= _PLENTY:  # Then a short number after a word is a version or a setting.
+    if precise.sum() >= max(_PLENTY, floats.sum() / 2):  # Then a short number after a word is a setting.
         floats &= precise | follows | (values < 0) | np.append(precise[1:], False)
     integers = ~pointed & (in_array | (not is_source and len(tokens) >= 2 * _PLENTY))
     # A size is never negative, nor more than the count of numbers. Failing that, only a header can be told.
@@ -115,6 +115,8 @@ def _read(text: bytes, is_source: bool) -> tuple[list[bytes], Array, int]:
     integers = (no_size if no_size.sum() >= _HEADER_NUMBERS else integers) & (
         np.cumsum(integers) > _HEADER_NUMBERS
     )
+    if is_source and integers.sum() < 3 * _PLENTY:  # Ordinary code has short lists of integers.
+        integers[:] = False
     has_floats = floats.sum() >= min(_PLENTY, integers.sum() / 4)
     return pieces, np.flatnonzero(floats if has_floats else integers), int(precise.sum())
 
