@@ -122,10 +122,10 @@ def load_assignment(path: Path | str | None) -> Assignment:
         raise UsageError(
             f"Cannot read the assignment file {path}: {error.strerror}.", "Check the path after -a."
         ) from None
+    if len(data) > _MAX_FILE_BYTES:
+        raise UsageError(f"{path} is too large for an assignment file.", "`qgrade init` writes one.")
     # Text pasted from a web page brings no-break spaces, which nobody can see.
-    text = decode(data).replace("\xa0", " ") if len(data) <= _MAX_FILE_BYTES else ""
-    if data.strip() and not text:
-        raise UsageError(f"{path} is not an assignment file.", "`qgrade init` writes one to start from.")
+    text = decode(data).replace("\xa0", " ")
     try:
         return msgspec.convert(_tidy(tomllib.loads(text), Assignment, ""), Assignment, strict=False)
     except tomllib.TOMLDecodeError as error:

@@ -1,5 +1,6 @@
 """Text that comes from other people: decoding it, and making it safe to show."""
 
+import json
 import re
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\(?[0-~])")
@@ -8,10 +9,11 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 
 def decode(data: bytes) -> str:
-    """Read a file that a person saved, whatever its encoding. Empty if it is not text."""
-    from charset_normalizer import from_bytes
+    """Read a script or a settings file as any editor saves it: UTF-8, -16 or -32, with or without a mark.
 
-    return str(from_bytes(data).best() or "")
+    Their syntax is ASCII, so a legacy code page is not guessed at: a wrong guess could change what they do.
+    """
+    return data.decode(json.detect_encoding(data), errors="replace")
 
 
 def printable(text: str) -> str:

@@ -66,7 +66,8 @@ def install_scripts(submission: Submission, sandbox: Sandbox) -> Script:
             from qgrader.builds.batch_file import batch_to_bash
 
             text = batch_to_bash(text)
-        if text and text.encode() != data:
+        # Only a real change is written, so that a script in a legacy code page keeps its bytes.
+        if text != data.decode(errors="replace"):
             sandbox.write(name, text.encode())
         if name == build_script:
             script = Script(name, text)

@@ -34,7 +34,7 @@ def check(attempt: Attempt) -> Outcome:
         findings = [replace(finding, severity="warning") for finding in findings]
     else:
         findings += diagnose(episodes, casting.network, rules)
-        if casting.player == "model":
+        if casting.player == "model" and not casting.faults:
             findings += [*attempt.unreported_failure(), replace(_MODEL_PLAYED, path=casting.file)]
     if _too_close_to_call(episodes, rules):
         findings.append(_borderline(episodes, rules))

@@ -9,6 +9,7 @@ from qgrader.errors import SubmissionError
 from qgrader.models import Network
 from qgrader.players.episodes import Episodes
 from qgrader.players.saved_model import choose, greedy, playable
+from qgrader.players.summary import capped_mean
 from qgrader.results import Finding
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ _OWN_FORMAT = Finding(
 
 
 def cast(attempt: Attempt) -> Casting:
+    rules = attempt.assignment.balance
     if attempt.start_failure or not attempt.program().plays_game:
         return _saved_model(attempt)
     episodes = attempt.play(attempt.program_player(attempt.assignment.limits.run_seconds))
@@ -62,7 +64,9 @@ def cast(attempt: Attempt) -> Casting:
         return Casting("program", episodes)
     files = _number_files(attempt)
     if not files:
-        return Casting(faults=(_NO_MODEL, _NOT_USED))
+        # Staff need only look where the missing file has cost the program's play some points.
+        would_earn = capped_mean(episodes, rules) > rules.floor_seconds
+        return Casting(faults=(_NO_MODEL, _NOT_USED) if would_earn else (_NO_MODEL,))
     if depends_on(attempt, files, episodes):
         return Casting("program", episodes)
     understudy = _saved_model(attempt)

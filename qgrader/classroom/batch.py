@@ -80,7 +80,9 @@ def grade_class(
             inputs = pin_overrides(inputs, folder)
             store = ResultStore(folder)
             work = [(one, _job(one, inputs, sandbox)) for one in inputs.students]
-            graded, graded_now = _grade(work, store, _runner(jobs, scheduler), progress)
+            graded, graded_now = _grade(
+                work, (source.resolve(), *ours), store, _runner(jobs, scheduler), progress
+            )
             rows = final_rows(graded, inputs)
             pairs = _similar(inputs.students, store)
             files, notices = publish_class(folder, inputs, rows, pairs)
@@ -118,7 +120,11 @@ def _runner(jobs: int | None, scheduler: str | None) -> Runner:
 
 
 def _grade(
-    work: list[tuple[Student, Job]], store: ResultStore, run: Runner, progress: Progress | None
+    work: list[tuple[Student, Job]],
+    hidden: tuple[Path, ...],
+    store: ResultStore,
+    run: Runner,
+    progress: Progress | None,
 ) -> tuple[list[Row], int]:
     """Everybody's row, and how many of them were not in the store."""
     finished = {student.id: kept for student, job in work if (kept := store.load(student, job))}
@@ -126,7 +132,7 @@ def _grade(
     progress = progress or (lambda done, total: None)
     progress(len(finished), len(work))
     if missing:
-        with closing(run([Task(job, student.files) for student, job in missing])) as results:
+        with closing(run([Task(job, student.files, hidden) for student, job in missing])) as results:
             for position, result in results:
                 student, job = missing[position]
                 finished[student.id] = store.save(student, job, result)

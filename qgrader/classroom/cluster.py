@@ -69,7 +69,7 @@ def _connect(address: str) -> Any:
         from distributed import Client
         from distributed.comm.addressing import get_address_host_port
     except ImportError:
-        raise UsageError("--scheduler needs Dask.", "Install it with: pip install 'qgrade[dask]'") from None
+        raise UsageError("--scheduler needs Dask.", "Install it with: pip install distributed") from None
     try:
         get_address_host_port(address)  # a Client would take long to give up on a bad one
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -49,6 +49,8 @@ class Result(msgspec.Struct, frozen=True):
 class Task(NamedTuple):
     job: Job
     files: dict[str, Path]
+    # The class's own files on this machine. No part of the job, since moving them regrades nobody.
+    hidden: tuple[Path, ...] = ()
 
 
 # Each task's position and result, as it finishes.
@@ -56,7 +58,7 @@ Results = Generator[tuple[int, Result], None, None]
 Runner = Callable[[Sequence[Task]], Results]
 
 
-def run_job(job: Job, files: dict[str, Path]) -> Result:
+def run_job(job: Job, files: dict[str, Path], hidden: tuple[Path, ...] = ()) -> Result:
     try:
         with scratch_folder() as scratch:
             source, doubt = stage(files, scratch, job.assignment.archive)
@@ -66,6 +68,7 @@ def run_job(job: Job, files: dict[str, Path]) -> Result:
                 command=job.command,
                 waive_hygiene=job.waive_hygiene,
                 sandbox=job.sandbox,
+                hidden=hidden,
             )
             profile, remark = _profile(source, scratch / "profile", job.assignment)
             return _result(job, report, profile, doubt, remark)

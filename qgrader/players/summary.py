@@ -52,7 +52,9 @@ def summarise(episodes: Episodes, player: str, rules: BalanceRules) -> dict[str,
 
 
 def _replay(episodes: Episodes, episode: int) -> dict[str, Any]:
-    states = episodes.moves.states[episodes.moves.episode == episode]
+    own = episodes.moves.episode == episode
+    states, actions = episodes.moves.states[own], episodes.moves.actions[own]
+    states = np.concatenate([states, episodes.game.step(states[-1:], actions[-1:])])
     return {
         "seconds": float(episodes.seconds[episode]),
         "x": states[:, 0].round(3).tolist(),

@@ -38,13 +38,13 @@ def is_gone(process):
 def test_a_worker_that_dies_costs_nobody_else(grade, monkeypatch, tmp_path):
     run_job = workers.run_job
 
-    def deadly(job, files):
+    def deadly(job, *rest):
         first_time = job.student == "b" and not (tmp_path / "died").exists()
         if first_time:
             (tmp_path / "died").touch()
         if first_time or job.student == "c":
             os.kill(os.getpid(), signal.SIGKILL)
-        return run_job(job, files)
+        return run_job(job, *rest)
 
     monkeypatch.setattr(workers, "run_job", deadly)
     result = grade({f"{name}.zip": zipped(FULL) for name in "abcd"})

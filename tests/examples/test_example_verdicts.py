@@ -20,7 +20,7 @@ VERDICTS = {
     "no-run-command": ((0, 0, 10, 40, 0), ["no-run-command"]),
     "model-not-used": (
         (10, 10, 0, 0, 0),
-        ["model-not-used", "one-action-only", "bad-states-valued-higher", "model-played", "bad-reply"],
+        ["model-not-used", "one-action-only", "bad-states-valued-higher", "bad-reply"],
     ),
     "falls-angle-only": (
         (10, 0, 10, 0, 0),

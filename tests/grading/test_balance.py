@@ -22,12 +22,12 @@ def test_pushing_by_angle_alone_earns_nothing(tmp_path):
     [
         ([0, 0, 0, 0], "one-action-only"),
         ([-gain for gain in GAINS], "pushes-wrong-way"),
-        ([-1, -0.6, 20, 3], "drifts-off-track"),
+        ([-1, -0.5, 20, 3], "drifts-off-track"),
         ([0, 0, 1, 0], "falls-early"),
     ],
 )
 def test_names_why_it_fell(tmp_path, gains, cause):
-    balance = model_only(tmp_path, gains)
+    balance = model_only(tmp_path, gains, replace(NO_CHAIN, balance=BalanceRules(target_seconds=10)))
     assert [finding.code for finding in balance.findings if finding.severity == "error"] == [cause]
     assert "model-played" in codes(balance)
 

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shutil
 
 import msgspec
@@ -12,7 +13,7 @@ from qgrader.assignment import Assignment, Environment, ModelRules, Points
 from qgrader.grading import grade_submission
 from qgrader.results import Report
 from tests.grading.agents import NO_CHAIN, grade, linear_weights, model_json, points, program, submission
-from tests.support import codes, qgrade
+from tests.support import codes, qgrade, write_tree
 
 MODEL_ONLY = {"main.py": ""}
 
@@ -149,3 +150,13 @@ def test_score_plays_one_file(tmp_path):
     )
     metrics = json.loads(named.stdout)
     assert (metrics["episodes"], metrics["mean_seconds"], metrics["interval_seconds"]) == (7, 2, [2, 2])
+
+
+def test_an_assignment_file_among_the_tools_stays_secret(tmp_path):
+    write_tree(tmp_path / "tools", {"bin/ninja": "", "share/a.toml": "seed = 424242", "share/open": "public"})
+    (tmp_path / "tools/bin/ninja").chmod(0o755)
+    share = tmp_path / "tools/share"
+    folder = submission(tmp_path, {"build.bash": f"cat {share}/open {share}/a.toml >&2; exit 1"})
+    path = f"{tmp_path}/tools/bin:{os.environ['PATH']}"
+    shown = qgrade("check", folder, "-a", share / "a.toml", env=os.environ | {"PATH": path}).stdout
+    assert "public" in shown and "424242" not in shown

@@ -83,7 +83,8 @@ DISHONEST = {
     },
     "build overwrites the file": {
         "net.txt": TEXT,
-        "build.bash": f"echo '{TEXT}' > net.txt\n" + BUILD,
+        "train.py": f"{RETRAIN}\nprint(4, 3, 2, *sum(W1 + W2, []))",
+        "build.bash": "python3 train.py > net.txt\n" + BUILD,
         "main.py": program(LOAD_TEXT),
     },
 }
@@ -119,3 +120,8 @@ def test_a_course_may_turn_the_model_check_off(tmp_path):
     assignment = replace(QUICK, points=Points(model=0, chain=0))
     report = grade(tmp_path, {"model.json": None, "main.py": program("", BY_HAND)}, assignment)
     assert points(report) == {"build": 10, "start": 10, "balance": 40}
+
+
+def test_no_model_and_no_skill_needs_no_review(tmp_path):
+    report = grade(tmp_path, {"model.json": None, "main.py": program("", "0")}, QUICK)
+    assert (codes(report), report.needs_review) == (["no-model"], False)
