@@ -76,6 +76,7 @@ FORMATS = {
     "stream": text("DQN 1.0\n4 64 2\n", "{:g}".format, " "),
     "rounded": text("4 64 2\n", "{:.2f}".format, "\n"),
     "yaml": text("units: 64\nweights:\n- ", repr, "\n- "),
+    "properties": text("units=64\nw=", "{:.3f}".format, "\nw="),
     "commas": text("4;64\n", lambda w: f"{w:f}".replace(".", ","), ";", lambda w: float(w.replace(",", "."))),
     "hex-floats": text("", float.hex, " ", float.fromhex),
     "fixed-point": text("4 64 2 65536\n", lambda w: str(round(w * 65536)), " ", int),

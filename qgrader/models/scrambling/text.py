@@ -104,7 +104,7 @@ def _read(text: bytes, is_source: bool) -> tuple[list[bytes], Array, int]:
     floats = pointed & in_array
     if not is_source or floats.sum() < _MIN_SOURCE_NUMBERS:
         floats |= precise
-    if not is_source and pointed.sum() >= _PLENTY > floats.sum():
+    if not is_source and pointed.sum() >= max(_PLENTY, 2 * floats.sum()):
         floats = pointed  # Rounded weights, each under a key of its own.
     floats[floats] = weights_among(values[floats])
     if precise.sum() >= max(_PLENTY, floats.sum() / 2):  # Then a short number after a word is a setting.
