@@ -2,6 +2,7 @@
 
 import re
 
+_LONGEST_LINE = 2000
 _NOTHING = re.compile(
     r"echo\s+(?:on|off)$|rem\b|:|(?:pause|cls|setlocal|endlocal|title|color|chcp|timeout)\b", re.IGNORECASE
 )
@@ -9,7 +10,7 @@ _REWRITES = (
     (r"%~dp0\\?|%cd%\\?", "./"),
     (r"%errorlevel%", "$?"),
     (r"%(\w+)%", r"${\1}"),
-    (r"\s*%\*", ""),
+    (r"%\*", ""),
     (r"\\(?=\S)|(?<=\w)\\(?=\s|$)", "/"),
     (r">\s*nul\b", ">/dev/null"),
     (r"\^$", r"\\"),
@@ -41,7 +42,8 @@ def batch_to_bash(script: str) -> str:
     # Many a build.bat is a shell script under another name.
     if script.startswith("#!"):
         return script
-    return "\n".join(_statement(_respell(line)) for line in script.split("\n"))
+    lines = script.split("\n")
+    return "\n".join(_statement(_respell(line)) if 0 < len(line) < _LONGEST_LINE else line for line in lines)
 
 
 def _respell(line: str) -> str:

@@ -18,11 +18,16 @@ _LAUNCHER = rf"""(?:
 )"""
 _SETUP = rf"(?:cd\s+{_PATH}|(?:source|\.)\s+\S*activate|export\s+\w+=\S+)"
 _COMMAND = re.compile(
-    rf"(?<![\w./=-])(?:{_SETUP}\s*(?:;|&&)\s*)*(?:env\s+)?(?:[A-Z_]+=\S+\s+)*{_LAUNCHER}", re.VERBOSE
+    rf"(?<![\w./=-])(?:{_SETUP}\s*(?:;|&&)\s*){{0,5}}(?:env\s+)?(?:[A-Z_]+=\S+\s+){{0,5}}{_LAUNCHER}",
+    re.VERBOSE,
 )
 _SETUP_LINE = re.compile(rf"(?:^|:\s+)({_SETUP})\s*(?:;|&&)?\s*$")
 _SETUP_IN_PROSE = re.compile(rf"\b({_SETUP})[`'\"]?,?\s+(?:and|then)\b")
-_DECORATION = re.compile(r"^(?:[\s$>%#*=|•→❯➜-]|\d[.)]\s|\S+@\S+[$#]\s)+|(?:\s+[*=|#<-]{2,}|\s+[*|])\s*$")
+# Arrows, box drawing, dingbats and emoji.
+_SYMBOL = re.compile("[\u2022\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]")
+_DECORATION = re.compile(r"^(?:[\s$>%#*=|-]|\d[.)]\s|[\w.-]+@\S+[$#]\s)+|(?:\s[*=|#<-]{2,}|\s[*|])\s*$")
+# The echo of sh and zsh expands these where bash's prints them as typed.
+_UNEXPANDED = {r"\\n": "\n", r"\\t": " ", r"\\(?:033|e|x1[bB])": "\x1b"}
 _NOT_A_PROGRAM = re.compile(
     r"\.(?:json|txt|md|csv|log|npz|npy|pth|pt|h5|java|class|cpp|h|o|bin|pkl)$|/activate$"
 )
@@ -64,10 +69,12 @@ def starts_a_program(line: str) -> bool:
 
 
 def _candidates(output: str) -> list[_Candidate]:
+    for typed, meant in _UNEXPANDED.items():
+        output = re.sub(typed, meant, output)
     found = []
     heading, setup = "", list[str]()
     for number, raw in enumerate(printable(output).splitlines()):
-        line = _DECORATION.sub("", raw[:_LONGEST_LINE]).strip()
+        line = _DECORATION.sub("", _SYMBOL.sub(" ", raw[:_LONGEST_LINE].replace("→", "->"))).strip()
         line = line.translate(str.maketrans("“”‘’", "\"\"''")).replace(".\\", "./")
         if not line:
             continue
@@ -80,7 +87,7 @@ def _candidates(output: str) -> list[_Candidate]:
             words = f"{before if re.search(r'[a-zA-Z]', before) else heading} {after}"
             cue = 2 if _STRONG_CUE.search(words) else 1 if _CUE.search(words) else 0
             is_bare = not before and (not after or after.startswith(("#", "(")))
-            is_labelled = before.endswith((":", ">", "→")) and not after
+            is_labelled = before.endswith((":", ">")) and not after
             if cue or is_bare or is_labelled:
                 is_main_job = not _SIDE_JOB.search(f"{words} {command}")
                 steps = [*setup, *_SETUP_IN_PROSE.findall(before), command]

@@ -10,7 +10,7 @@ from qgrader.builds.run_command import starts_a_program
 from qgrader.sandbox import Sandbox
 from qgrader.text import decode
 
-_LARGEST_CONVERTED = 1_000_000
+_LARGEST_CONVERTED = 100_000
 _BUILD_STEP = re.compile(r"-m\s+(?:pip|venv|py_compile|compileall|ensurepip)\b|\s-c\s|configure|gradlew|mvnw")
 
 
@@ -37,7 +37,9 @@ class Script(NamedTuple):
 
     def launches(self) -> list[Launch]:
         text = re.sub(
-            r"(?ms)<<-?\s*['\"]?(\w+).*?^\s*\1$", lambda body: "\n" * body[0].count("\n"), self.text
+            r"(?ms)<<-?[ \t]*['\"]?(\w+).*?(?:^[ \t]*\1$|\Z)",
+            lambda body: "\n" * body[0].count("\n"),
+            self.text,
         )
         lines = [
             (number, line.strip().removeprefix("exec "))
@@ -52,23 +54,34 @@ class Script(NamedTuple):
 
 
 def install_scripts(submission: Submission, sandbox: Sandbox) -> Script:
-    """Rewrite the sandbox's shell scripts as bash needs them: UTF-8, with Unix line endings."""
+    """Rewrite the sandbox's scripts as Linux needs them: UTF-8, with Unix line endings."""
     build_script = submission.build_script()
     assert build_script, "the hygiene gate lets no submission through without one"
     script = Script(build_script, "")
     for name in submission.files:
-        is_script = name == build_script or name.endswith((".sh", ".bash"))
-        if not is_script or (submission.root / name).stat().st_size > _LARGEST_CONVERTED:
+        if not (name == build_script or name.endswith((".sh", ".bash", ".py"))):
             continue
-        data = (submission.root / name).read_bytes()
+        with open(submission.root / name, "rb") as file:
+            # Python minds Windows line endings only in a #! line.
+            if name.endswith(".py") and not re.fullmatch(rb"#!.*\r\n", file.readline(200)):
+                continue
+            file.seek(0)
+            data = file.read(_LARGEST_CONVERTED + 1)
+        if len(data) > _LARGEST_CONVERTED:
+            continue
         text = re.sub(r"\r\n?", "\n", decode(data))
-        if name.lower().endswith(".bat"):
-            from qgrader.builds.batch_file import batch_to_bash
-
-            text = batch_to_bash(text)
+        if name == build_script:
+            script = Script(name, text := _for_bash(name, text))
         # Only a real change is written, so that a script in a legacy code page keeps its bytes.
         if text != data.decode(errors="replace"):
             sandbox.write(name, text.encode())
-        if name == build_script:
-            script = Script(name, text)
     return script
+
+
+def _for_bash(name: str, text: str) -> str:
+    if name.lower().endswith(".bat"):
+        from qgrader.builds.batch_file import batch_to_bash
+
+        text = batch_to_bash(text)
+    # "Press any key" would fail, since nobody is there.
+    return re.sub(r"(?m)^[ \t]*read\b[^\n#<|&;\\]*$", r"\g<0> || true", text)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from qgrader.checks.integrity import agreeing_network, depends_on
 from qgrader.errors import SubmissionError
 from qgrader.models import Network
+from qgrader.models.refusals import MAX_BYTES
 from qgrader.players.episodes import Episodes
 from qgrader.players.saved_model import choose, greedy, playable
 from qgrader.players.summary import capped_mean
@@ -29,6 +30,7 @@ class Casting(NamedTuple):
     refusal: Finding | None = None
 
 
+_SMALL_BYTES = 2_000_000
 _NO_MODEL = Finding(
     "no-model",
     "error",
@@ -67,7 +69,7 @@ def cast(attempt: Attempt) -> Casting:
         # Staff need only look where the missing file has cost the program's play some points.
         would_earn = capped_mean(episodes, rules) > rules.floor_seconds
         return Casting(faults=(_NO_MODEL, _NOT_USED) if would_earn else (_NO_MODEL,))
-    if depends_on(attempt, files, episodes):
+    if any(depends_on(attempt, batch, episodes) for batch in _small_then_all(attempt, files)):
         return Casting("program", episodes)
     understudy = _saved_model(attempt)
     reasons = [fault for fault in understudy.faults if fault.code != _OWN_FORMAT.code]
@@ -90,3 +92,10 @@ def _number_files(attempt: Attempt) -> list[str]:
 
     found = find_number_files(attempt.submission.root, attempt.submission.files)
     return sorted({*found, *(model.name for model in attempt.models)})
+
+
+def _small_then_all(attempt: Attempt, files: list[str]) -> list[list[str]]:
+    """Most models are small and most big files are logs, which are slow to scramble."""
+    sizes = {name: (attempt.submission.root / name).stat().st_size for name in files}
+    small, readable = ([name for name in files if sizes[name] <= most] for most in (_SMALL_BYTES, MAX_BYTES))
+    return [small] * bool(small) + [readable] * (readable != small)

@@ -27,7 +27,7 @@ def print_report(report: Report) -> None:
         lines.append(_check_line(check, width))
         for finding in check.findings:
             lines += _finding_lines(finding, width)
-    lines += ["", *_verdict(report)]
+    lines += [""] * bool(lines[-1]) + [*_verdict(report)]
     encoding = sys.stdout.encoding or "utf-8"
     echo("\n".join(lines).encode(encoding, errors="replace").decode(encoding))
 

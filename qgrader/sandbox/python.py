@@ -99,7 +99,8 @@ def _write_environment(folder: Path, site: Path, executable: Path, version: str)
     (folder / "bin" / "pip").write_text('#!/bin/sh\nexec "${0%/*}/python" -m pip "$@"\n')
     (folder / "bin" / "python").symlink_to(executable)
     for command in ("python", "pip"):
-        for suffix in ("3", version):
+        # A script may name the version that its author has.
+        for suffix in {"3", version, *(f"3.{minor}" for minor in range(8, 16))}:
             (folder / "bin" / (command + suffix)).symlink_to(command)
 
 

@@ -13,7 +13,7 @@ _FIXED = {
     "USER": "student",
     "LOGNAME": "student",
     "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
-    "TERM": "dumb",
+    "TERM": "xterm",  # `clear` and `tput` fail on a dumb one
     "TZ": "UTC",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",

@@ -39,7 +39,11 @@ def build(tmp_path, script, name="build.bash", extra=(), **options):
         ),
         ("build.bash", 'set -e; pip install numpy; echo "To run: python3 $PWD/main.py"'),
         ("build.bash", "cat <<END\nTo run:\npython3 main.py\nEND\n"),
-        ("build.bash", "read -p 'Press enter'; echo python3 main.py"),
+        ("build.bash", "echo python3 main.py\nread -n 1 -p 'Press any key'\n"),
+        (
+            "build.bash",
+            'set -e; clear; tput setaf 2; echo "$(tput bold)To run:$(tput sgr0) python3.9 main.py"',
+        ),
         ("build.bat", BATCH.replace("\n", "\r\n")),
         ("build.bat", 'echo "To run: python3 main.py"'),
     ],
@@ -51,7 +55,10 @@ def test_script_forms(tmp_path, name, script):
 
 
 def test_a_helper_script_needs_no_run_bit_or_unix_line_endings(tmp_path):
-    report = build(tmp_path, "echo ./run.sh", extra={"run.sh": "#!/bin/bash\r\npython3 main.py\r\n"})
+    source = ("#!/usr/bin/env python3\n" + program()).replace("\n", "\r\n")
+    report = build(
+        tmp_path, "echo ./run.sh", extra={"run.sh": "#!/bin/bash\r\n./main.py\r\n", "main.py": source}
+    )
     assert report.score == 20
 
 

@@ -63,6 +63,11 @@ HONEST = {
             "W1, W2 = ([list(map(float, r.split(','))) for r in open(f'w{i}.csv')] for i in (1, 2))"
         ),
     },
+    "a big file": {
+        "net.txt": TEXT + "\n" * 3_000_000,
+        "log.csv": rows(W1),
+        "main.py": program(LOAD_TEXT),
+    },
     "still explores": {
         "net.txt": TEXT,
         "main.py": program(LOAD_TEXT, f"random.randrange(2) if random.random() < 0.05 else {NETWORK}"),

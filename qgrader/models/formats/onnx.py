@@ -71,7 +71,7 @@ class _Graph(Network):
         from qgrader.models.worker import Worker
 
         if not find_spec("onnxruntime"):
-            raise GraderError("Playing an ONNX model needs onnxruntime.", "Run: pip install 'qgrade[onnx]'")
+            raise GraderError("Playing an ONNX model needs onnxruntime.", "Run: pip install onnxruntime")
         worker = Worker("onnxruntime")
         worker.call(_open, self._data)
         return worker
