@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from qgrader.archives import Submission
@@ -69,7 +70,9 @@ class Attempt(ExitStack):
         if not (self._program and self._program.alive):
             assert self.build.command
             process = self.sandbox.start(self.build.command, self.build.explain.folder, stdin=True)
-            # This brings numpy, the grader's slowest import, so it waits until the program is starting too.
+            # The grader's slowest imports wait until now, to load while the program starts.
+            for module in ("numpy.random", "qgrader.checks.who_plays", "qgrader.checks.originality"):
+                import_module(module)
             from qgrader.players.program import Program
 
             self._program = Program(process, self.assignment, self.build.explain.finding)

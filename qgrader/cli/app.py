@@ -3,27 +3,31 @@
 import gc
 import os
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from qgrader import __version__
-from qgrader.cli import bundle, check, grade, init, lint, new, pack, play, reference, score
 from qgrader.cli.options import print_json
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
-)
-app.command()(check.check)
-app.command()(lint.lint)
-app.command()(pack.pack)
-app.command()(new.new)
-app.command()(score.score)
-app.command()(play.play)
-app.add_typer(reference.app, name="reference")
-app.command()(init.init)
-app.command()(grade.grade)
-app.add_typer(bundle.app, name="bundle")
+# Each names a module here, which has a function of that name or a group of commands called `app`.
+COMMANDS = ("check", "lint", "pack", "new", "score", "play", "init", "grade", "reference", "bundle")
+
+
+def make_app(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
+    app.callback()(qgrade)
+    for name in names:
+        module = import_module(f"qgrader.cli.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command()(getattr(module, name))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -32,7 +36,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def qgrade(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -47,7 +50,8 @@ def main() -> None:
     # Imports make many objects and no garbage. Searching them as they load, and at exit, is wasted.
     gc.set_threshold(100_000)
     try:
-        app(prog_name="qgrade")
+        # Setting up only the command that was asked for saves a tenth of `lint`.
+        make_app(set(sys.argv[1:2]).intersection(COMMANDS) or COMMANDS)(prog_name="qgrade")
     except Exception as error:
         sys.exit(_explain(error))
     finally:

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from typer.testing import CliRunner
 
-from qgrader.cli.app import app
+from qgrader.cli.app import make_app
 from tests.archives.making import contents, unpacked, zip_bytes
 from tests.support import qgrade, write_tree
 
@@ -123,7 +123,7 @@ def test_a_folder_past_the_limits_names_its_largest_part(tmp_path):
 def test_with_no_sandbox_it_still_packs_and_says_what_it_did_not_test(tmp_path, monkeypatch):
     folder = write_tree(tmp_path / "work", PROJECT | {"build.bash": "exit 1"})
     monkeypatch.setattr("qgrader.sandbox.box.sys", type("sys", (), vars(sys) | {"platform": "darwin"}))
-    done = CliRunner().invoke(app, ["pack", str(folder), "-o", str(tmp_path / "out.zip")])
+    done = CliRunner().invoke(make_app(["pack"]), ["pack", str(folder), "-o", str(tmp_path / "out.zip")])
     assert done.exit_code == 0
     assert "The build was not tested" in done.output
     assert zipfile.ZipFile(tmp_path / "out.zip").namelist() == ["build.bash", "main.py"]
