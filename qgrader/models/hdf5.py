@@ -7,7 +7,6 @@ import numpy as np
 
 from qgrader.models.activations import Array
 from qgrader.models.refusals import MAX_ARRAYS, MAX_BYTES, Unsupported, require_at_most
-from qgrader.models.stored import Stored
 
 MAGIC = b"\x89HDF\r\n\x1a\n"
 # Deflate, shuffle, Fletcher-32 and LZF. Any other filter would send the library looking for a plugin.
@@ -26,12 +25,6 @@ def read_contents(data: bytes, attributes: tuple[str, ...]) -> Contents:
     return Worker("h5py").call(_contents, data, attributes)
 
 
-def scramble_datasets(data: bytes, seed: int) -> bytes:
-    from qgrader.models.worker import Worker
-
-    return Worker("h5py").call(_scrambled, data, seed)
-
-
 def _contents(data: bytes, attributes: tuple[str, ...]) -> Contents:
     import h5py
 
@@ -47,21 +40,6 @@ def _contents(data: bytes, attributes: tuple[str, ...]) -> Contents:
             if key in group.attrs
         }
         return Contents({name: np.asarray(dataset[()]) for name, dataset in datasets.items()}, texts)
-
-
-def _scrambled(data: bytes, seed: int) -> bytes:
-    import h5py
-
-    from qgrader.models.scrambling.floats import scramble_stored
-
-    rng, stream = np.random.default_rng(seed), io.BytesIO(data)
-    with h5py.File(stream, "r+") as file:
-        for dataset in _walk(file)[1].values():
-            if dataset.ndim and dataset.size:
-                values = dataset[()]
-                scramble_stored(Stored(values.dtype.str, values.reshape(-1).view(np.uint8).data), rng)
-                dataset[...] = values
-    return stream.getvalue()
 
 
 def _walk(file: Any) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -21,10 +21,6 @@ class Stored(NamedTuple):
     def dtype(self) -> str:
         return "<u2" if self.kind == BFLOAT16 else self.kind
 
-    @property
-    def order(self) -> str:
-        return self.dtype[0]
-
     def values(self) -> Array:
         values = np.frombuffer(self.raw, self.dtype)
         return (values.astype(np.uint32) << 16).view(np.float32) if self.kind == BFLOAT16 else values

@@ -12,7 +12,7 @@ from qgrader.models.refusals import MAX_SETTINGS_BYTES, Unsupported, require_at_
 from qgrader.models.stacking import natural_key, stack_arrays
 from qgrader.models.stored import ZipMembers
 
-WEIGHTS = "model.weights.h5"
+_WEIGHTS = "model.weights.h5"
 _IDLE_IN_PLAY = {"InputLayer", "Flatten", "Dropout", "AlphaDropout", "GaussianDropout", "GaussianNoise"}
 _USUAL_SETTINGS = {
     "max_value": None,
@@ -24,14 +24,14 @@ _USUAL_SETTINGS = {
 
 
 def recognises(sample: bytes) -> bool:
-    return sample.startswith(hdf5.MAGIC) or (sample.startswith(b"PK") and WEIGHTS.encode() in sample)
+    return sample.startswith(hdf5.MAGIC) or (sample.startswith(b"PK") and _WEIGHTS.encode() in sample)
 
 
 def read(data: bytes) -> Network:
     config = ""
     if data.startswith(b"PK"):
         archive = ZipMembers(data)
-        config, data = archive.read("config.json").decode(), archive.read(WEIGHTS)
+        config, data = archive.read("config.json").decode(), archive.read(_WEIGHTS)
     contents = hdf5.read_contents(data, ("model_config", "layer_names", "weight_names"))
     config = config or "".join(contents.texts.get("@model_config", []))
     require_at_most(len(config), MAX_SETTINGS_BYTES, "bytes of settings")

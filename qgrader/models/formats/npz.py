@@ -1,7 +1,6 @@
 """numpy's .npz: arrays named W1, b1, ... or arr_0, arr_1, ..., either way round."""
 
 import io
-import math
 
 from numpy.lib import format as npy
 
@@ -24,7 +23,7 @@ def read(data: bytes) -> Network:
     arrays = {}
     for name in archive.names:
         content = memoryview(archive.read(name))
-        shape, fortran, kind, start = _header(content)
+        shape, fortran, kind, start = npy_header(content)
         if kind == "|O":
             raise Unsupported(f"{name} holds pickled objects")
         if kind[1] in "fiu":
@@ -33,25 +32,8 @@ def read(data: bytes) -> Network:
     return stack_arrays(arrays, transposed=None, ordered=True)
 
 
-def stored_arrays(data: memoryview) -> list[Stored]:
-    """The arrays of one .npy, or of several saved in a row."""
-    arrays = []
-    while bytes(data[:6]) == npy.MAGIC_PREFIX:
-        shape, _, kind, start = _header(data)
-        if kind[1] not in "fiub" or min(shape, default=0) < 0:
-            return []
-        end = start + math.prod(shape) * int(kind[2:])
-        arrays.append(Stored(kind, data[start:end]))
-        data = data[end:]
-    return arrays
-
-
-def pickle_offset(data: bytes) -> int:
-    """Where the content of a .npy begins, which for objects is a pickle. 0 for any other file."""
-    return _header(memoryview(data))[3] if data.startswith(npy.MAGIC_PREFIX) else 0
-
-
-def _header(data: memoryview) -> tuple[tuple[int, ...], bool, str, int]:
+def npy_header(data: memoryview) -> tuple[tuple[int, ...], bool, str, int]:
+    """The shape, whether it is in Fortran order, the type, and where the content starts."""
     stream = io.BytesIO(data[:_MAX_HEADER])
     parse = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
     shape, fortran, dtype = parse(stream)

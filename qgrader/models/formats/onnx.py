@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from qgrader.errors import GraderError, SubmissionError
 from qgrader.models.activations import Array
 from qgrader.models.network import Network
+from qgrader.models.protobuf import read_fields
 from qgrader.models.refusals import MAX_WEIGHTS, Refusal, Unsupported, require_at_most
 from qgrader.models.stored import BFLOAT16, Stored
 
@@ -85,10 +86,6 @@ def read(data: bytes) -> Network:
     return _Graph(data)
 
 
-def stored_arrays(data: memoryview) -> list[Stored]:
-    return _floats(list(_tensors(data))) if recognises(bytes(data[:8])) else []
-
-
 def _open(data: bytes) -> None:
     import onnxruntime
 
@@ -147,22 +144,7 @@ def _tensors(model: memoryview) -> Iterator[Message]:
 def _fields(data: memoryview) -> Message:
     """One protobuf message: for each field number, its integers or its slices of the data."""
     fields: Message = defaultdict(list)
-    position = count = 0
-    while position < len(data):
-        require_at_most(count := count + 1, _MAX_FIELDS, "parts")
-        tag, position = _varint(data, position)
-        size, position = _varint(data, position) if tag & 7 in (0, 2) else ({1: 8, 5: 4}[tag & 7], position)
-        fields[tag >> 3].append(data[position : position + size] if tag & 7 else size)
-        position += size if tag & 7 else 0
-    if position > len(data):
-        raise EOFError
+    for count, (number, value) in enumerate(read_fields(data, 0, len(data))):
+        require_at_most(count, _MAX_FIELDS, "parts")
+        fields[number].append(data[value] if isinstance(value, slice) else value)
     return fields
-
-
-def _varint(data: memoryview, position: int) -> tuple[int, int]:
-    value = 0
-    for index in range(10):
-        value |= (data[position + index] & 127) << 7 * index
-        if data[position + index] < 128:
-            return value, position + index + 1
-    raise ValueError("an integer runs on")

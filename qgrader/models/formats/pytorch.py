@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any
@@ -23,7 +22,6 @@ from qgrader.models.stacking import TRAINING_ONLY, stack_arrays
 from qgrader.models.stored import BFLOAT16, Stored, ZipMembers
 from qgrader.models.unpickling import Call, unpickle
 
-STORAGE_NAME = re.compile(r"[^/]+/data/\d+")
 _LEGACY_MAGIC = b"\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19"
 _KINDS = {
     "Double": "<f8", "Float": "<f4", "Half": "<f2", "BFloat16": BFLOAT16,
@@ -63,19 +61,6 @@ def named_activation(class_name: str) -> Layer:
     """What a class of torch.nn computes with its default settings."""
     name = class_name.rpartition(".")[2].lower() if class_name.startswith("torch.nn.") else class_name
     return leaky_relu(0.01) if name == "leakyrelu" else activation("linear" if name == "identity" else name)
-
-
-def stored_arrays(data: memoryview) -> list[Stored]:
-    """The storages of a legacy file."""
-    return list(_load_legacy(data)[1].values()) if _LEGACY_MAGIC in bytes(data[:32]) else []
-
-
-def stored_members(members: Mapping[str, bytes], storages: Mapping[str, bytearray]) -> list[Stored]:
-    """The storages of a zipped file, with the types that its pickle gives them."""
-    if not storages or (folder := next(iter(storages)).partition("/")[0]) + "/data.pkl" not in members:
-        return []
-    kinds = _storage_kinds(unpickle(io.BytesIO(members[f"{folder}/data.pkl"])))
-    return [Stored(kind, memoryview(storages[f"{folder}/data/{key}"])) for key, kind in kinds.items()]
 
 
 def _load(data: bytes) -> tuple[Any, Storages]:

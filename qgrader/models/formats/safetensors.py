@@ -24,10 +24,6 @@ def read(data: bytes) -> Network:
     return stack_arrays(arrays, transposed=from_torch or None, ordered=False)
 
 
-def stored_arrays(data: memoryview) -> list[Stored]:
-    return [stored for stored, _ in _tensors(data).values() if stored] if recognises(bytes(data[:10])) else []
-
-
 def _tensors(data: memoryview) -> dict[str, tuple[Stored | None, list[int]]]:
     length = int.from_bytes(data[:8], "little")
     require_at_most(min(length, len(data)), MAX_SETTINGS_BYTES, "bytes of header")

@@ -8,7 +8,7 @@ from qgrader.models.refusals import MAX_SETTINGS_BYTES, Unsupported, require_at_
 from qgrader.models.stacking import order_layers
 from qgrader.models.stored import ZipMembers
 
-WEIGHTS = "policy.pth"
+_WEIGHTS = "policy.pth"
 
 # For each module of policies: the default activation, the parts that play, and those that only train.
 _POLICIES = {
@@ -22,12 +22,12 @@ _POLICIES = {
 
 
 def recognises(sample: bytes) -> bool:
-    return sample.startswith(b"PK") and WEIGHTS.encode() in sample
+    return sample.startswith(b"PK") and _WEIGHTS.encode() in sample
 
 
 def read(data: bytes) -> Network:
     archive = ZipMembers(data)
-    described, weights = archive.read("data"), archive.read(WEIGHTS)
+    described, weights = archive.read("data"), archive.read(_WEIGHTS)
     require_at_most(len(described), MAX_SETTINGS_BYTES, "bytes of settings")
     settings = json.loads(described)
     options = settings.get("policy_kwargs", {})

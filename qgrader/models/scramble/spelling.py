@@ -1,0 +1,57 @@
+"""How numbers are spelled in text, and what the words before one say about it."""
+
+import re
+
+# Each has two groups: the sign and the digits. Versions such as 1.2.3 and names such as fc1 do not match.
+_START = r"(?=[-+.\d])(?<![\w.])([-+]?)"
+_POWER = r"[eE][-+]?\d+"
+FLOAT = re.compile(
+    rf"{_START}(0[xX][\da-fA-F]++\.?[\da-fA-F]*+[pP][-+]?\d+|(?:\d++\.\d*+|\.\d++)(?:{_POWER})?+|\d++{_POWER})"
+    r"(?=[fFdDL]?(?![\w.]))",
+    re.ASCII,
+)
+DECIMAL_COMMA = re.compile(rf"{_START}(?<!\d,)(\d++,\d++(?:{_POWER})?+)(?![\w.]|,-?\d)", re.ASCII)
+INTEGER = re.compile(rf"{_START}(?<![eEpP][-+])(\d++)(?![\w.])", re.ASCII)
+ENCODED = re.compile(
+    r"(?<![\w+/-])[\w+/-]{40,}+(?:\r?\n[\w+/-]{40,}+)*+(?:\r?\n[\w+/-]++(?==|\s*\Z))?={0,2}", re.ASCII
+)
+
+_SETTING = re.compile(
+    r"(?:(?<![a-z])(?:lr|eps|tau|dt)|rate|epsilon|gamma|alpha|discount|dropout|momentum|decay|version|python)"
+    r"(?:_[a-z]+)?[\"']?[ \t]*[:=>, ][ \t\"']*\Z",
+    re.IGNORECASE,
+)
+_LITERAL = re.compile(r"(?:\A[fFdD]?|[\[{(,;:\"']|[\]\d]\s?=)\s*\Z")
+_SOURCE = re.compile(
+    r"\.(?:py|java|kt|scala|[ch](?:c|h|pp|xx|\+\+)?|[it]pp|cu|rs|go|cs|js|ts|jl)\Z", re.IGNORECASE
+)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+
+
+def is_source(name: str) -> bool:
+    return bool(_SOURCE.search(name))
+
+
+def is_setting(before: str) -> bool:
+    return bool(_SETTING.search(before[-32:]))
+
+
+def is_literal(before: str) -> bool:
+    """Whether a number in source code is an element of a table, and not a constant or part of a formula."""
+    before = before.rstrip()
+    return bool(_LITERAL.search(before[-4:]) or re.search(r"(?://|#).*\Z", before[-80:])) and not is_setting(
+        before
+    )
+
+
+def encoding_of(data: bytes) -> str | None:
+    """An encoding that gives these bytes back exactly, or None if they are not text."""
+    head = data[:4096]
+    if not _CONTROL.search(head):
+        # A few floats may well hold no control byte, but they are not UTF-8.
+        mostly_valid = head.isascii() or head.decode(errors="replace").count("\ufffd") * 10 < len(head)
+        return "latin-1" if mostly_valid and b"\0" not in data else None
+    for encoding, high, low in (("utf-16-le", head[1::2], head[::2]), ("utf-16-be", head[::2], head[1::2])):
+        if high.count(0) > 0.9 * len(high) - 1 and len(head) > 8 and not _CONTROL.search(low):
+            return encoding
+    return None
