@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from qgrader.classroom.names import loose_id
-from qgrader.classroom.platforms import PLAIN, PLATFORMS, Layout
+from qgrader.classroom.platforms import PLAIN, PLATFORMS, Layout, Platform
 from qgrader.classroom.rows import Row
-from qgrader.classroom.sheets import Sheet, read_number, read_sheets, spell_number
+from qgrader.classroom.sheets import Sheet, plain_title, read_number, read_sheets, spell_number
 from qgrader.errors import UsageError
 from qgrader.text import plural, printable
 
@@ -19,9 +19,16 @@ _TITLE_DETAILS = re.compile(r" \(\d+\)$| \[[^\]]*\] *(\|\d+)?$| Points Grade.*")
 
 
 class Gradebook:
-    def __init__(self, path: Path, column: str | None, students: Mapping[str, tuple[str, ...]]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        column: str | None,
+        students: Mapping[str, tuple[str, ...]],
+        origin: Platform = PLAIN,
+    ) -> None:
         """`students` gives each id what the student is known as: the platform's id, then its aliases."""
         self._path = path
+        self._origin = origin  # of the files
         self._sheet, self._layout = _open(path)
         self._column = self._choose_column(column)
         self.title = printable(self._sheet.header[self._column])
@@ -101,8 +108,9 @@ class Gradebook:
                 self._rows[ids[0]] = rows[0]
             else:
                 cause = f"{plural(len(rows), 'gradebook row')} and {plural(len(ids), 'submission')} have"
-                cause = f"{cause if rows else 'No row of the gradebook has'} the {title} {key}"
-                self._problems |= dict.fromkeys(ids, printable(f"{cause}, so the grade was not entered."))
+                cause = cause if rows else "No row of the gradebook has"
+                cause += f" the {title} {students[ids[0]][alias]}"
+                self._problems |= dict.fromkeys(ids, printable(f"{cause}, so enter this grade by hand."))
         if self._problems:
             self.notices.append(f"These match no single row of the gradebook: {', '.join(self._problems)}.")
         if title == "name":
@@ -123,9 +131,14 @@ class Gradebook:
         """One column serves the whole class, so that ids of different kinds are never compared."""
         best, most = None, 0
         kinds = list(zip(*students.values(), strict=True))
+        unrelated = {plain_title(title) for title in self._origin.other_ids}
+        columns = {
+            title: _index(cells)
+            for title, cells in self._layout.ids.items()
+            if plain_title(title) not in unrelated
+        }
         for alias, keys in enumerate(kinds):
-            for title, cells in self._layout.ids.items():
-                rows_by_key = _index(cells)
+            for title, rows_by_key in columns.items():
                 matched = sum(loose_id(key) in rows_by_key for key in keys)
                 # With aliases, a few can match by chance: a first name may be somebody's username.
                 convincing = len(kinds) == 1 or 2 * matched > min(len(keys), len(rows_by_key))
@@ -134,8 +147,8 @@ class Gradebook:
         if best is None:
             raise UsageError(
                 f"No submission's id, such as {next(iter(students))}, is in {self._path} "
-                f"under {' or '.join(self._layout.ids)}.",
-                "Export the gradebook of this course with its id columns, or grade without --gradebook.",
+                f"under {' or '.join(columns) or 'a fitting title'}.",
+                f"Export {self._origin.export}, or grade without --gradebook.",
             )
         return best
 

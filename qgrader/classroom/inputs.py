@@ -36,7 +36,7 @@ def read_inputs(
         download.uploads, assignment.deadline, one_upload_each=download.platform is PLAIN
     )
     known_as = {student.id: student.known_as for student in students}
-    book = Gradebook(gradebook, column, known_as) if gradebook else None
+    book = Gradebook(gradebook, column, known_as, download.platform) if gradebook else None
     absent = book.absent if book else []
     fingerprints = {student.id: student.fingerprint for student in students} | dict.fromkeys(
         absent, NO_SUBMISSION

@@ -3,12 +3,17 @@
 import hashlib
 import re
 import unicodedata
+from pathlib import PurePath
 
 # `.tar-1.gz` is how Canvas renames a second upload.
 _ARCHIVE_ENDING = re.compile(
     r"(\.(zip|rar|7z|tar(-\d+)?|t?gz|t?bz2?|t?xz|t?zst))+$",
     re.IGNORECASE,
 )
+_DOCUMENTS = (
+    "", ".txt", ".md", ".rst", ".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".pptx", ".html",
+    ".png", ".jpg", ".jpeg", ".gif", ".mp4", ".mov", ".webm",
+)  # fmt: skip
 _SAFE_FOLDER = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w.@+ -]{0,58}\w)?", re.IGNORECASE)
 
 
@@ -22,6 +27,15 @@ def without_archive_ending(name: str) -> str:
 
 def is_build_script(name: str) -> bool:
     return name.lower() in ("build.bash", "build.bat")
+
+
+def is_document(name: str) -> bool:
+    return PurePath(name).suffix.lower() in _DOCUMENTS
+
+
+def is_project_file(name: str) -> bool:
+    """Source or data: what a build script would need beside it."""
+    return not (is_document(name) or is_archive_name(name) or is_build_script(name))
 
 
 def loose_id(text: str) -> str:

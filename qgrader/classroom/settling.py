@@ -48,9 +48,12 @@ def graded_row(student: Student, verdict: Verdict, page: str, max_score: float) 
     doubts = []
     if student.rivals:
         doubts.append(f"The same id is on {', '.join(student.rivals)}. Remove or rename one, and run again.")
-    if verdict.status == "rejected" and student.attempts > 1:
+    incomplete = bool(student.left_behind) and verdict.score != max_score
+    if student.attempts > 1 and (incomplete or verdict.status == "rejected"):
+        lacking = f", and lacks {', '.join(student.left_behind[:5])}" if incomplete else ""
         doubts.append(
-            f"This is the latest of {student.attempts} attempts. It may only add to an earlier one."
+            f"This is the latest of {student.attempts} attempts{lacking}. It may only add to an earlier one: "
+            "if so, put the files together in the unpacked download and run again."
         )
     return Row(
         id=student.id,

@@ -6,15 +6,11 @@ from pathlib import Path
 
 from qgrader.archives import unpack
 from qgrader.assignment import ArchiveRules
-from qgrader.classroom.names import is_archive_name, is_build_script
+from qgrader.classroom.names import is_archive_name, is_build_script, is_document, is_project_file
 from qgrader.errors import SubmissionError
 from qgrader.fingerprints.sources import language_of
 from qgrader.text import printable
 
-_DOCUMENTS = (
-    "", ".txt", ".md", ".rst", ".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".pptx", ".html",
-    ".png", ".jpg", ".jpeg", ".gif", ".mp4", ".mov", ".webm",
-)  # fmt: skip
 _MAX_ARCHIVES_TRIED = 10
 
 
@@ -34,18 +30,19 @@ def stage(files: dict[str, Path], scratch: Path, rules: ArchiveRules) -> tuple[P
         loose = [found for name in files for found in _files_under(folder / name)]
     if not loose:
         return folder, "No file was handed in, though a link or a comment may have been."
-    if any(is_build_script(path.name) for path in loose):
+    has_script = any(is_build_script(path.name) for path in loose)
+    if has_script and any(is_project_file(path.name) for path in loose):
         return folder, None
-    if len(loose) == 1 and not language_of(loose[0].name):
+    if len(loose) == 1 and not has_script and not language_of(loose[0].name):
         return loose[0], None
 
     archives = [path for path in loose if is_archive_name(path.name)]
     tried = (archives or loose)[-_MAX_ARCHIVES_TRIED:]
     complete = [path for path in tried if _holds_build_script(path, scratch / "trial", rules)]
-    if not complete and not archives:
+    if not complete and (has_script or not archives):
         return folder, None
     chosen = (complete or archives)[-1]
-    left_out = [path.name for path in loose if path != chosen and path.suffix.lower() not in _DOCUMENTS]
+    left_out = [path.name for path in loose if path != chosen and not is_document(path.name)]
     if left_out and not complete and chosen.parent != folder:
         return folder, None  # a project with no build script, which happens to hold an archive
     shown = ", ".join(left_out[:5]) + (", …" if len(left_out) > 5 else "")

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from qgrader.archives import digest
-from qgrader.classroom.names import folder_name, loose_id
+from qgrader.classroom.names import folder_name, is_archive_name, is_project_file, loose_id
 from qgrader.classroom.platforms import Upload
 from qgrader.text import printable
 
@@ -21,6 +21,7 @@ class Student(msgspec.Struct, kw_only=True):
     fingerprint: str  # of those files
     late: bool
     attempts: int
+    left_behind: list[str]  # source and data of earlier attempts, if the latest is loose files without them
     folder: str = ""
     rivals: list[str] = []  # the uploads of others with the same id
 
@@ -66,4 +67,19 @@ def _student(student_id: str, uploads: list[Upload], deadline: datetime | None) 
         fingerprint="s" + hashlib.sha256(msgspec.json.encode(contents)).hexdigest()[:16],
         late=past_deadline or attempt[-1].late,
         attempts=len(times) or 1,
+        left_behind=_left_behind(uploads, attempt) if len(times) > 1 else [],
     )
+
+
+def _left_behind(uploads: list[Upload], attempt: list[Upload]) -> list[str]:
+    """Some students hand in again only the file that they mended."""
+    latest = _file_names(attempt)
+    if any(map(is_archive_name, latest)):
+        return []
+    earlier = _file_names(uploads) - latest
+    return sorted(printable(name) for name in earlier if is_project_file(name) or is_archive_name(name))
+
+
+def _file_names(uploads: list[Upload]) -> set[str]:
+    in_folders = {path.name for upload in uploads if not upload.original for path in upload.path.glob("*")}
+    return in_folders | {upload.original for upload in uploads if upload.original}

@@ -195,3 +195,40 @@ def test_copies_are_listed_and_lose_nothing(grade, tmp_path):
     assert float(pair["code_similarity"]) > 0.9 and set(scores(result).values()) == {100}
     grade({"b.zip": zipped(FULL)})
     assert not list((tmp_path / "out/similarity").iterdir())
+
+
+def test_a_last_attempt_with_only_the_mended_file_is_for_staff(grade):
+    first, last = "attempt_2027-03-01-10-00-00", "attempt_2027-03-01-11-00-00"
+    result = grade(
+        {
+            **{f"HW_{one}_{first}_{name}": text for name, text in FULL.items() for one in "abc"},
+            f"HW_a_{last}_build.bash": FULL["build.bash"],
+            **{f"HW_b_{last}_{name}": text for name, text in CRASHES.items()},
+            f"HW_c_{last}_hw.zip": zipped(CRASHES),
+        }
+    )
+    assert [row.needs_review for row in result.students] == [True, False, False]
+    assert "lacks run.sh" in result.students[0].reasons[-1]
+
+
+def test_a_copy_of_the_build_script_does_not_hide_the_archive(grade):
+    result = grade({"one/hw.zip": zipped(FULL), "one/build.bash": FULL["build.bash"], "two.zip": b""})
+    assert scores(result)["one"] == 100
+
+
+def test_a_second_archive_that_canvas_renamed_does_not_hide_the_first(grade):
+    (row,) = grade({"one_101_1_hw.zip": zipped(FULL), "one_101_2_hw-1.zip": zipped(CRASHES)}).students
+    assert (row.needs_review, row.reasons) == (True, ["Only hw-1.zip was graded, not hw.zip."])
+
+
+@pytest.mark.parametrize(
+    ("file", "export", "hint"),
+    [
+        ("One_101_assignsubmission_file_a.zip", "Surname,ID number,Cart\nOther,101,-\n", "grading worksheet"),
+        ("one_101_1_a.zip", "Student,ID,SIS User ID,Cart (7)\nOther,555,101,\n", "this course"),
+    ],
+)
+def test_a_platforms_number_is_not_matched_with_the_schools(grade, tmp_path, file, export, hint):
+    write_tree(tmp_path, {"book.csv": export})
+    with pytest.raises(UsageError, match=f"(?s)No submission's id.*{hint}"):
+        grade({file: zipped(FULL)}, gradebook=tmp_path / "book.csv")

@@ -35,6 +35,8 @@ class Platform(NamedTuple):
     read_uploads: Callable[[list[Path]], list[Upload]]  # leaves out what it does not recognise
     read_layout: Callable[[Sheet], Layout | None]
     own_files: tuple[str, ...] = ()  # what it adds to every download
+    other_ids: tuple[str, ...] = ()  # gradebook columns whose numbers equal a file's id only by chance
+    export: str = "the gradebook of this course with its id columns"  # what holds the files' ids
 
 
 def id_columns(sheet: Sheet, *titles: str) -> dict[str, dict[int, str]]:

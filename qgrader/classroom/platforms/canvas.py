@@ -16,6 +16,7 @@ _NAME_ENDS_IN_NUMBER = re.compile(rf"(?P<name>.*?_\d+)(?P<late>)_(?P<id>\d+){_FI
 _UPLOAD_COUNTER = re.compile(r"-\d{1,2}(?=\.[^.]+$|$)")
 _SOURCE = (".py", ".java", ".cpp", ".cc", ".c", ".h", ".hpp", ".bash", ".bat", ".sh")
 _MAX_SOURCE_BYTES = 1_000_000
+_SCHOOL_IDS = ("SIS User ID", "SIS Login ID", "Integration ID")
 
 
 def _read_uploads(entries: list[Path]) -> list[Upload]:
@@ -61,7 +62,7 @@ def _without_counters(uploads: list[Upload]) -> list[Upload]:
     sharing = Counter(bare)
     restored = []
     for upload, name in zip(uploads, bare, strict=True):
-        is_series = sharing[name] > 1 and not name.endswith(_SOURCE) and not is_archive_name(name)
+        is_series = sharing[name] > 1 and not name.endswith(_SOURCE)
         meant = not upload.original or is_series or upload.original.encode(errors="replace") in source
         restored.append(upload if meant else upload._replace(original=name))
     return restored
@@ -73,7 +74,7 @@ def _head(path: Path) -> bytes:
 
 
 def _read_layout(sheet: Sheet) -> Layout | None:
-    ids = id_columns(sheet, "ID", "SIS User ID", "SIS Login ID", "Integration ID")
+    ids = id_columns(sheet, "ID", *_SCHOOL_IDS)
     numbered = [column for column, title in enumerate(sheet.header) if re.search(r"\(\d+\)$", title)]
     section = sheet.find("Section")
     if "ID" not in ids or not (numbered or "SIS Login ID" in ids or "SIS User ID" in ids):
@@ -94,4 +95,4 @@ def _read_layout(sheet: Sheet) -> Layout | None:
     return Layout(ids, full_names(sheet), {column: maxima[column] for column in columns})
 
 
-CANVAS = Platform("Canvas", _read_uploads, _read_layout)
+CANVAS = Platform("Canvas", _read_uploads, _read_layout, other_ids=_SCHOOL_IDS)

@@ -57,4 +57,10 @@ def _translated_maximum(sheet: Sheet, rows: Collection[int]) -> int | None:
     return None
 
 
-MOODLE = Platform("Moodle", _read_uploads, _read_layout)
+MOODLE = Platform(
+    "Moodle",
+    _read_uploads,
+    _read_layout,
+    other_ids=("ID number",),
+    export="this assignment's grading worksheet",
+)
