@@ -84,6 +84,8 @@ def grade_class(
                 work, (source.resolve(), *ours), store, _runner(jobs, scheduler), progress
             )
             rows = final_rows(graded, inputs)
+            for position, (student, job) in enumerate(work):
+                rows[position] = store.show_decision(student, job, rows[position])
             pairs = _similar(inputs.students, store)
             files, notices = publish_class(folder, inputs, rows, pairs)
     return ClassResult(

@@ -9,6 +9,7 @@ from qgrader.classroom.pages import render_index
 from qgrader.classroom.rows import Row
 from qgrader.classroom.sheets import Cell, write_table
 from qgrader.classroom.similarity import Pair
+from qgrader.text import plural
 
 
 def publish_class(
@@ -16,6 +17,11 @@ def publish_class(
 ) -> tuple[dict[str, str], list[str]]:
     """Returns the name that each file was written under, and all of the run's notices."""
     notices = list(inputs.notices)
+    if lacking := sum(row.needs_review and "missing-package" in row.codes for row in rows):
+        notices.append(
+            f"{plural(lacking, 'submission')} stopped for want of a package. To allow it, install it, "
+            "add it to `environment.packages` in the assignment, and run again."
+        )
     replaces_overrides = any(name.startswith("review.") for name in folder.given)
     tables = {
         "grades.csv": _grades(rows, inputs),

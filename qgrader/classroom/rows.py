@@ -15,6 +15,7 @@ class Row(msgspec.Struct, kw_only=True):
     max_score: float
     late: bool = False
     needs_review: bool = False
+    settled: bool = False  # staff gave or accepted the score
     reasons: list[str] = []  # why staff should look, a sentence each
     points: dict[str, float] = {}  # by check
     codes: list[str] = []  # of errors and review notes

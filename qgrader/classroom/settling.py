@@ -71,7 +71,7 @@ def graded_row(student: Student, verdict: Verdict, page: str, max_score: float) 
 
 
 def final_rows(graded: list[Row], inputs: Inputs) -> list[Row]:
-    """With the absent, the overrides, and what the gradebook knows."""
+    """In the same order, then the absent. With the overrides, and what the gradebook knows."""
     missing = [
         Row(id=one, status="missing", max_score=inputs.assignment.points.total) for one in inputs.absent
     ]
@@ -94,6 +94,6 @@ def _settle(row: Row, override: Override, fingerprint: str) -> Row:
         )
         return replace(row, needs_review=True, reasons=[*row.reasons, reason])
     if override.score is not None:
-        return replace(row, status="graded", score=override.score, needs_review=False, reasons=[])
+        row = replace(row, status="graded", score=override.score)
     # There is nothing to accept in an error.
-    return row if row.score is None else replace(row, needs_review=False, reasons=[])
+    return row if row.score is None else replace(row, settled=True, needs_review=False, reasons=[])

@@ -8,7 +8,10 @@ from msgspec.structs import replace
 
 from qgrader.classroom.jobs import Job, Result, Verdict
 from qgrader.classroom.output import OutputFolder
+from qgrader.classroom.rows import Row
 from qgrader.classroom.students import Student
+from qgrader.reports.html import render_report
+from qgrader.results import Report
 
 STATE_FORMAT = 1
 
@@ -18,6 +21,7 @@ class _Record(msgspec.Struct):
     verdict: Verdict
     files: list[str]
     profile_bytes: int
+    staff_score: float | None = None  # as the page shows it
 
 
 class ResultStore:
@@ -40,7 +44,7 @@ class ResultStore:
     def load(self, student: Student, job: Job) -> tuple[Verdict, str] | None:
         """What `save` returned, if it still holds. An error never does: it may not happen again."""
         try:
-            record = msgspec.json.decode(self._path(student, "json").read_bytes(), type=_Record)
+            record = self._record(student)
             # A power cut can leave a file empty.
             whole = all((self._output.root / name).stat().st_size for name in record.files)
             whole &= self._path(student, "profile").stat().st_size == record.profile_bytes
@@ -49,8 +53,30 @@ class ResultStore:
         current = record.key == _key(student, job) and record.verdict.status != "error"
         return (record.verdict, record.files[0]) if whole and current else None
 
+    def show_decision(self, student: Student, job: Job, row: Row) -> Row:
+        """Write the page again if staff have settled the score, or no longer do. The row links to it."""
+        record, score = self._record(student), row.score if row.settled else None
+        if record.staff_score == score:
+            return row
+        try:
+            report = msgspec.json.decode((self._output.root / record.files[1]).read_bytes(), type=Report)
+            html = render_report(report, job.student, score)
+        except Exception:  # a person may have made anything of report.json
+            self._output.notices.append(
+                f"{record.files[1]} was edited, so {row.page} may not show the current score."
+            )
+            return row
+        self._path(student, "json").unlink()
+        page = self._output.publish(f"students/{student.folder}/report.html", html.encode())
+        record = replace(record, files=[page, record.files[1]], staff_score=score)
+        self._output.store(self._path(student, "json"), msgspec.json.encode(record))
+        return replace(row, page=page)
+
     def profile(self, student: Student) -> bytes:
         return self._path(student, "profile").read_bytes()
+
+    def _record(self, student: Student) -> _Record:
+        return msgspec.json.decode(self._path(student, "json").read_bytes(), type=_Record)
 
     def _path(self, student: Student, kind: str) -> Path:
         return self._output.state / f"results-{STATE_FORMAT}" / f"{student.folder}.{kind}"

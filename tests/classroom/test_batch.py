@@ -232,3 +232,8 @@ def test_a_platforms_number_is_not_matched_with_the_schools(grade, tmp_path, fil
     write_tree(tmp_path, {"book.csv": export})
     with pytest.raises(UsageError, match=f"(?s)No submission's id.*{hint}"):
         grade({file: zipped(FULL)}, gradebook=tmp_path / "book.csv")
+
+
+def test_staff_are_told_how_to_allow_a_missing_package(grade):
+    result = grade({"a.zip": zipped(FULL | {"run.sh": "python3 -c 'import not_provided'"})})
+    assert "add it to `environment.packages`" in result.notices[0]

@@ -101,3 +101,20 @@ def test_a_student_with_no_file_can_be_given_a_score(grade, overrides, tmp_path)
     (tmp_path / "book.csv").write_text("id,grade\na,\nb,\n")
     grade({"a.zip": zipped(FULL)}, gradebook=tmp_path / "book.csv", overrides=overrides("id,score\nb,55\n"))
     assert (tmp_path / "out/gradebook.csv").read_text() == "id,grade\na,100\nb,55\n"
+
+
+def test_the_students_page_follows_the_decision(grade, overrides, tmp_path):
+    def page():
+        return (tmp_path / "out/students/a/report.html").read_text()
+
+    grade({"a.zip": zipped(CRASHES)})
+    original = page()
+    assert grade(overrides=overrides("id,score,note\na,75,between us\n")).graded_now == 0
+    assert "<b>75</b> of 100" in page() and "which came to 40" in page() and "between us" not in page()
+    grade(overrides=overrides("id,accept\na,yes\n"))
+    assert "kept the score" in page()
+    assert (grade().graded_now, page()) == (0, original)
+
+    (tmp_path / "out/students/a/report.json").write_text("mine")
+    result = grade(overrides=overrides("id,score\na,75\n"))
+    assert scores(result) == {"a": 75} and "report.json was edited" in result.notices[0]
