@@ -4,7 +4,7 @@ import re
 
 _LONGEST_LINE = 2000
 _NOTHING = re.compile(
-    r"echo\s+(?:on|off)$|rem\b|:|(?:pause|cls|setlocal|endlocal|title|color|chcp|timeout)\b", re.IGNORECASE
+    r"echo\s+(?:on|off)$|rem\b|::|(?:pause|cls|setlocal|endlocal|title|color|chcp|timeout)\b", re.IGNORECASE
 )
 _REWRITES = (
     (r"%~dp0\\?|%cd%\\?", "./"),
@@ -25,6 +25,12 @@ _COMMANDS = (
     (r"(?:move|ren)(?:\s+/\w\b)*\s+", "mv "),
     (r"exit(?:\s+/b)?", "exit"),
     (r"goto\s+:?eof\b", "exit"),
+    # A label is a comment, and a jump runs what follows it.
+    (r":(\S*).*", lambda found: f"#:{found[1].lower()}"),
+    (
+        r"goto\s+:?([\w-]+)",
+        lambda found: f"""eval "$(sed -n '/^#:{found[1].lower()}$/,$p' "$_script")"; exit""",
+    ),
     (r'set\s+"?(\w+)=(.*?)"?$', r'export \1="\2"'),
     (r"py(?:thon)?\.exe\b|py\b(?:\s+-3\S*)?", "python3"),
     (r"([\w-]+\.exe)\b", r"./\1"),
@@ -43,7 +49,8 @@ def batch_to_bash(script: str) -> str:
     if script.startswith("#!"):
         return script
     lines = script.split("\n")
-    return "\n".join(_statement(_respell(line)) if 0 < len(line) < _LONGEST_LINE else line for line in lines)
+    statements = (_statement(_respell(line)) if 0 < len(line) < _LONGEST_LINE else line for line in lines)
+    return '_script="$PWD/$0"; ' * ("goto" in script.lower()) + "\n".join(statements)
 
 
 def _respell(line: str) -> str:

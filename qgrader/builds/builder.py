@@ -8,19 +8,23 @@ from msgspec.structs import replace
 
 from qgrader.archives import Submission
 from qgrader.assignment import Assignment
-from qgrader.builds.run_command import find_run_command
+from qgrader.builds.run_command import find_run_commands
 from qgrader.builds.script import Launch, Script, install_scripts
 from qgrader.players.failures import BUILD, Explainer
 from qgrader.players.messages import has_compiler_error
 from qgrader.results import Finding
 from qgrader.sandbox import Sandbox
 
+_COMMANDS_TRIED = 3
+_SILENT_FAILURE = "Fix any error shown. A script also fails when its last command does: end with the echo."
+_EXAMPLE_COMMANDS = {".java": "java Main", ".cpp": "./main"}
+
 
 class Build(NamedTuple):
     explain: Explainer
     output: str
-    # None when there is nothing to start.
-    command: str | None
+    # What may start the program, likeliest first. Empty when there is nothing to start.
+    commands: list[str]
     failure: Finding | None
     warnings: list[Finding]
 
@@ -34,7 +38,8 @@ def build(
         process.allow(assignment.limits.build_seconds)
         ending = process.wait()
     output = explain.output(ending)
-    printed = find_run_command(ending.stdout, ending.stderr)
+    given = [given_command] if given_command else []
+    printed = find_run_commands(ending.stdout, ending.stderr, sandbox.root / script.folder)[:_COMMANDS_TRIED]
     launch = _own_launch(script, printed)
     warnings = [_runs_program(script, launch)] if launch else []
     result = partial(Build, explain, output, warnings=warnings)
@@ -44,12 +49,14 @@ def build(
     only_the_run_failed = printed and launch and launch.is_last and ending.reason in ("exit", "time")
     if not succeeded and not only_the_run_failed:
         failure = explain.finding(ending, BUILD)
-        return result(given_command, failure if failure.path else replace(failure, path=script.name))
+        if printed and failure.code == "build-failed" and not ending.stderr.strip():
+            failure = replace(failure, hint=_SILENT_FAILURE)
+        return result(given, failure if failure.path else replace(failure, path=script.name))
     if package := explain.missing_package(output):
         warnings.append(replace(package, severity="warning", path=script.name))
     elif has_compiler_error(output):
         warnings.append(explain.quoting(output, _HIDDEN_ERROR))
-    return result(given_command or printed, None if printed else _no_run_command(script, launch))
+    return result(given or printed, None if printed else _no_run_command(script, launch, submission.files))
 
 
 _HIDDEN_ERROR = Finding(
@@ -60,10 +67,10 @@ _HIDDEN_ERROR = Finding(
 )
 
 
-def _own_launch(script: Script, printed: str | None) -> Launch | None:
+def _own_launch(script: Script, printed: list[str]) -> Launch | None:
     """The line on which the script runs the student's program, if it does."""
     for launch in reversed(script.launches()):
-        if printed is None or _program_words(launch.command) == _program_words(printed):
+        if not printed or _program_words(launch.command) == _program_words(printed[0]):
             return launch
     return None
 
@@ -80,8 +87,9 @@ def _runs_program(script: Script, launch: Launch) -> Finding:
     return Finding("build-runs-program", "warning", message, hint, script.name, launch.line)
 
 
-def _no_run_command(script: Script, launch: Launch | None) -> Finding:
-    example = launch.command[:200] if launch else "python3 main.py"
+def _no_run_command(script: Script, launch: Launch | None, files: list[str]) -> Finding:
+    fitting = (command for name in files for end, command in _EXAMPLE_COMMANDS.items() if name.endswith(end))
+    example = launch.command[:200] if launch else next(fitting, "python3 main.py")
     hint = f'End the script with: echo "To run: {example}". Until then, --command grades the rest.'
     message = "The build script did not print the command that runs your program."
     return Finding("no-run-command", "error", message, hint, script.name)

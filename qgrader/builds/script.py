@@ -11,7 +11,7 @@ from qgrader.sandbox import Sandbox
 from qgrader.text import decode
 
 _LARGEST_CONVERTED = 100_000
-_BUILD_STEP = re.compile(r"-m\s+(?:pip|venv|py_compile|compileall|ensurepip)\b|\s-c\s|configure|gradlew|mvnw")
+_BUILD_STEP = re.compile(r"\s-c\s|configure|gradlew|mvnw")
 
 
 class Launch(NamedTuple):
@@ -54,12 +54,12 @@ class Script(NamedTuple):
 
 
 def install_scripts(submission: Submission, sandbox: Sandbox) -> Script:
-    """Rewrite the sandbox's scripts as Linux needs them: UTF-8, with Unix line endings."""
+    """Rewrite the sandbox's scripts and Java source as Linux needs them: UTF-8, with Unix line endings."""
     build_script = submission.build_script()
     assert build_script, "the hygiene gate lets no submission through without one"
     script = Script(build_script, "")
     for name in submission.files:
-        if not (name == build_script or name.endswith((".sh", ".bash", ".py"))):
+        if not (name == build_script or name.endswith((".sh", ".bash", ".py", ".java"))):
             continue
         with open(submission.root / name, "rb") as file:
             # Python minds Windows line endings only in a #! line.
@@ -72,8 +72,8 @@ def install_scripts(submission: Submission, sandbox: Sandbox) -> Script:
         text = re.sub(r"\r\n?", "\n", decode(data))
         if name == build_script:
             script = Script(name, text := _for_bash(name, text))
-        # Only a real change is written, so that a script in a legacy code page keeps its bytes.
-        if text != data.decode(errors="replace"):
+        # A script in a legacy code page keeps its bytes if it can, but javac refuses them even in a comment.
+        if text != data.decode(errors="ignore" if name.endswith(".java") else "replace"):
             sandbox.write(name, text.encode())
     return script
 

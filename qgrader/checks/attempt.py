@@ -33,6 +33,7 @@ class Attempt(ExitStack):
         self.assignment = assignment
         self._options = options
         self._program: Program | None = None
+        self._answering: str | None = None
         self.sandbox = self.enter_context(
             open_sandbox(
                 submission.root,
@@ -54,28 +55,39 @@ class Attempt(ExitStack):
     @cached_property
     def start_failure(self) -> Finding | None:
         """Why there is no program to talk to, if there is none."""
-        failure = None if self.build.command else self.build.failure
-        if not failure:
+        failures = []
+        for command in self.build.commands:
             try:
-                self.program()
+                self._start(command)
+                return None
             except SubmissionError as error:
-                failure = error.finding
-        if failure:
-            # A script with no `set -e` carries on without its compiler, and that shows only here.
-            require_toolchain(self.build.output)
-        return failure
+                failures.append(error.finding)
+        # A script with no `set -e` carries on without its compiler, and that shows only here.
+        require_toolchain(self.build.output)
+        return failures[0] if failures else self.build.failure
+
+    @property
+    def command(self) -> str | None:
+        """Of the commands that the build printed, the one that answers, or else the likeliest."""
+        commands = self.build.commands
+        return self._answering if commands[1:] and not self.start_failure else next(iter(commands), None)
 
     def program(self) -> Program:
         """The running program, started afresh if it has died."""
-        if not (self._program and self._program.alive):
-            assert self.build.command
-            process = self.sandbox.start(self.build.command, self.build.explain.folder, stdin=True)
-            # The grader's slowest imports wait until now, to load while the program starts.
-            for module in ("numpy.random", "qgrader.checks.who_plays", "qgrader.checks.originality"):
-                import_module(module)
-            from qgrader.players.program import Program
+        if self._program and self._program.alive:
+            return self._program
+        assert self._answering, "start_failure comes first"
+        return self._start(self._answering)
 
-            self._program = Program(process, self.assignment, self.build.explain.finding)
+    def _start(self, command: str) -> Program:
+        process = self.sandbox.start(command, self.build.explain.folder, stdin=True)
+        # The grader's slowest imports wait until now, to load while the program starts.
+        for module in ("numpy.random", "qgrader.checks.who_plays", "qgrader.checks.originality"):
+            import_module(module)
+        from qgrader.players.program import Program
+
+        self._program = Program(process, self.assignment, self.build.explain.finding)
+        self._answering = command
         return self._program
 
     def program_player(self, seconds: float) -> Act:
@@ -107,11 +119,11 @@ class Attempt(ExitStack):
     def unreported_failure(self) -> list[Finding]:
         """What stopped the program, where the check that would say so is turned off."""
         points = self.assignment.points
-        is_reported = points.start if self.build.command else points.build
+        is_reported = points.start if self.build.commands else points.build
         return [] if is_reported or not self.start_failure else [self.start_failure]
 
     def skipped_without_program(self) -> Outcome:
         needs = (
-            "a program that answers `hello`" if self.build.command else "a build that prints its run command"
+            "a program that answers `hello`" if self.build.commands else "a build that prints its run command"
         )
         return Outcome("skipped", f"Needs {needs}", self.unreported_failure())

@@ -7,7 +7,7 @@ from qgrader.text import printable
 
 def check(attempt: Attempt) -> Outcome:
     build = attempt.build
-    command = build.command and printable(attempt.sandbox.tidy(build.command))
+    command = attempt.command and printable(attempt.sandbox.tidy(attempt.command))
     if build.failure is None:
         return Outcome("passed", f"Built; runs with `{command}`", build.warnings, {"command": command})
     message = "Printed no run command" if build.failure.code == "no-run-command" else "The build failed"

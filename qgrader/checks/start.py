@@ -7,7 +7,7 @@ from qgrader.results import Finding
 
 def check(attempt: Attempt) -> Outcome:
     failure = attempt.start_failure
-    if not attempt.build.command:
+    if not attempt.build.commands:
         return attempt.skipped_without_program()
     if failure:
         return Outcome("failed", "Did not answer `hello`", [failure])

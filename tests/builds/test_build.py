@@ -62,6 +62,46 @@ def test_a_helper_script_needs_no_run_bit_or_unix_line_endings(tmp_path):
     assert report.score == 20
 
 
+@pytest.mark.parametrize(
+    ("printed", "command"),
+    [
+        ("To run the demo: python3 demo.py\nTo run the agent: python3 main.py", "python3 main.py"),
+        ("Go to the agent folder and run python3 play.py", "cd agent && python3 play.py"),
+        ("To run: python3 agent\\play.py", "python3 agent/play.py"),
+        ("To run: ./main.py", "python3 ./main.py"),
+    ],
+)
+def test_of_several_readings_the_one_that_answers_counts(tmp_path, printed, command):
+    extra = {"demo.py": "print('Episode 1')", "agent/play.py": program("")}
+    report = build(tmp_path, f"echo '{printed}'", extra=extra)
+    assert (report.score, codes(report), report.check("build").metrics["command"]) == (20, [], command)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig"])
+def test_java_source_as_windows_saves_it_compiles(tmp_path, encoding):
+    source = {"Main.java": "class Main {} // café\n".encode(encoding)}
+    assert build(tmp_path, "set -e; javac Main.java\n" + BUILD, extra=source).score == 20
+
+
+def test_a_script_that_fails_in_silence_is_told_why(tmp_path):
+    (finding,) = build(tmp_path, BUILD + "[ -d logs ] && rm -r logs").findings
+    assert (finding.code, "last command" in finding.hint) == ("build-failed", True)
+
+
+def test_the_example_command_fits_the_language(tmp_path):
+    (finding,) = build(tmp_path, "true", extra={"Main.java": ""}).findings
+    assert "To run: java Main" in finding.hint
+
+
+@pytest.mark.parametrize(("check", "score"), [("true", 20), ("false", 0)])
+def test_a_batch_file_may_jump(tmp_path, check, score):
+    script = (
+        f"@echo off\ncd ..\n{check}\nif errorlevel 1 goto Fail\necho To run: python3 main.py\ngoto :end\n"
+        ":fail\necho Build failed\nexit /b 1\n:END\npause\n"
+    )
+    assert build(tmp_path, script, "build.bat").score == score
+
+
 def test_the_script_runs_in_its_own_folder(tmp_path):
     files = {"build.bash": BUILD, "main.py": program(), "model.json": model_json()}
     nested = {f"my wörk/src/{name}": text for name, text in files.items()}

@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qgrader.builds.run_command import find_run_command
+from qgrader.builds.run_command import find_run_commands
+from tests.support import write_tree
 
 PRINTED = [
     ("python3 main.py", "python3 main.py"),
@@ -55,6 +58,17 @@ PRINTED = [
     ("Build complete. Run the program with the following command: java Main", "java Main"),
     ("Build finished -> python3 main.py", "python3 main.py"),
     ("Program: ./cart", "./cart"),
+    ("Done. java -jar cart.jar", "java -jar cart.jar"),
+    ("Zum Starten: python3 -W ignore main.py", "python3 -W ignore main.py"),
+    ("运行：python3 main.py", "python3 main.py"),
+    ("To run...python3 main.py", "python3 main.py"),
+    ("Run <java Main> now", "java Main"),
+    ("Run java Main now!", "java Main"),
+    ("To run: cd ../bin, then java Main", "cd ../bin && java Main"),
+    ("To run:\ncd ../bin\nthen\njava Main", "cd ../bin && java Main"),
+    ("To run on Windows: ./cart.exe\nTo run on Linux: ./cart", "./cart"),
+    ("Nothing to install. To run: python3 main.py\nGraphs: python3 graphs.py", "python3 main.py"),
+    ("Usage:\n  ./cart      show it\n  ./cart --gui", "./cart"),
     ("To run: python3 main.py < /dev/stdin", "python3 main.py < /dev/stdin"),
 ]
 SILENT = [
@@ -67,8 +81,32 @@ SILENT = [
     "g++ -O2 main.cpp -o ./cart",
     "make: Entering directory '/srv/src'",
     "Wrote ./model.json",
+    "/usr/bin/python3",
+    "First run: python3 -m pip install numpy",
     "Requirement already satisfied: numpy in /opt/lib/site-packages (2.0.0)",
 ]
+
+
+def find_run_command(stdout, stderr="", folder=Path("/nonexistent")):
+    return next(iter(find_run_commands(stdout, stderr, folder)), None)
+
+
+@pytest.mark.parametrize(
+    ("output", "command"),
+    [
+        ("To run: a.out", "./a.out"),
+        ("To run:\nmain.py", "python3 main.py"),
+        ("Now run debug/cart.", "./debug/cart"),
+        ("To run: enjoy", None),
+        ("Done: a.out", None),
+        ("Go to ./debug and run ./cart", "./cart"),
+        ("./a.out\n{folder}", "./a.out"),
+        ("-- Build files have been written to: {folder}/debug", None),
+    ],
+)
+def test_the_built_files_tell_programs_from_folders_and_words(tmp_path, output, command):
+    write_tree(tmp_path, dict.fromkeys(["a.out", "main.py", "debug/cart"], ""))
+    assert find_run_command(output.format(folder=tmp_path), folder=tmp_path) == command
 
 
 @pytest.mark.parametrize(("output", "command"), PRINTED)
