@@ -54,7 +54,9 @@ def run_parcel(job: bytes, parcel: bytes) -> bytes:
     if settings.version != __version__:
         raise GraderError(f"A worker has qgrade {__version__}.", f"Install qgrade {settings.version} on it.")
     with scratch_folder() as scratch, tarfile.open(fileobj=io.BytesIO(parcel)) as tar:
-        tar.extractall(scratch, filter="tar")
+        # Not the `filter` argument, which Python lacks before 3.11.4.
+        tar.extraction_filter = getattr(tarfile, "tar_filter", None)
+        tar.extractall(scratch)
         files = {name: scratch / name for name in tar.getnames() if "/" not in name}
         return msgspec.msgpack.encode(run_job(settings, files))
 

@@ -13,6 +13,8 @@ from qgrader.text import printable
 Cell = str | float | None
 
 MAX_MEGABYTES = 20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last gives back the bytes of any other
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_ROWS = 20
 _FORMULA_START = ("=", "+", "-", "@", "\t")
@@ -80,9 +82,14 @@ def _read_text(path: Path) -> tuple[str, str]:
         raise UsageError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
     if len(data) > MAX_MEGABYTES * 10**6:
         raise UsageError(f"{path} is over {MAX_MEGABYTES} MB.", "Export only the columns that are needed.")
-    match = None if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else from_bytes(data).best()
-    if match is None:
-        raise UsageError(f"{path} is not a CSV file.", "If it is a workbook, save it as CSV and give that.")
+    # A table is no prose to judge an encoding by. With a sample this small, the first that fits wins.
+    match = from_bytes(
+        data, steps=1, chunk_size=2, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None or data.startswith(_WORKBOOK_STARTS):
+        raise UsageError(
+            f"{path} is not a CSV file.", "If it is a workbook, save it as CSV UTF-8 and give that."
+        )
     # With the byte order named, the mark stays in the text, and so is written back.
     orders = {codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
     encoding = orders[data[:2]] if match.encoding == "utf_16" else match.encoding

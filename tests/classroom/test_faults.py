@@ -5,14 +5,17 @@ import os
 import signal
 import subprocess
 import sys
+import tarfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import msgspec
 import psutil
 import pytest
 
 from qgrader.classroom import cluster, grade_class, workers
+from qgrader.classroom.jobs import Job, Result, Task
 from qgrader.errors import GraderError, UsageError
 from tests.classroom.helpers import BUILD, CRASHES, FULL, QUICK, QUICK_FILE, row_of, scores, zipped
 from tests.support import QGRADE, qgrade, write_tree
@@ -153,3 +156,13 @@ def test_too_much_to_send_is_an_error_and_not_a_grade(dask, grade, monkeypatch):
     monkeypatch.setattr(cluster, "MAX_MEGABYTES_SENT", 0)
     (row,) = grade({"a.zip": zipped(FULL)}, scheduler=dask[0]).students
     assert row.status == "error" and "too much to send" in row.reasons[0]
+
+
+def test_a_dask_worker_may_have_a_python_without_tar_filters(monkeypatch, tmp_path):
+    extractall = tarfile.TarFile.extractall
+    monkeypatch.setattr(tarfile.TarFile, "extractall", lambda tar, path: extractall(tar, path))
+    write_tree(tmp_path, {"hw.zip": zipped(FULL)})
+    job = Job(student="one", assignment=QUICK)
+    parcel = cluster._pack(Task(job, {"hw.zip": tmp_path / "hw.zip"}))
+    result = msgspec.msgpack.decode(cluster.run_parcel(msgspec.json.encode(job), parcel), type=Result)
+    assert result.verdict.score == 100

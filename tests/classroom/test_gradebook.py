@@ -173,3 +173,11 @@ def test_a_sheet_reads_what_csv_wrote_and_gives_it_back(tmp_path, rows, quoting,
     sheet = next(read_sheets(path))
     assert [sheet.cells(row) for row in sheet.rows[:-1]] == [[cell.strip() for cell in row] for row in rows]
     assert sheet.to_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Ђ Иван", "cp1251"), ("表、あ", "cp932")])
+def test_any_other_code_page_keeps_its_bytes(tmp_path, name, encoding):
+    export = OWN.replace("Student One", name)
+    assert open_book(tmp_path, export, encoding=encoding).fill([graded()]) == spelled(export, 1).encode(
+        encoding
+    )

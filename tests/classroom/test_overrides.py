@@ -118,3 +118,12 @@ def test_the_students_page_follows_the_decision(grade, overrides, tmp_path):
     (tmp_path / "out/students/a/report.json").write_text("mine")
     result = grade(overrides=overrides("id,score\na,75\n"))
     assert scores(result) == {"a": 75} and "report.json was edited" in result.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("note", "encoding"),
+    [("✓ Søren → ½", "utf-8"), ("é charset=cp437", "utf-8"), ("“Núñez”", "cp1252"), ("王", "utf-16")],
+)
+def test_a_short_file_is_read_in_its_own_encoding(overrides, note, encoding):
+    found, _ = read_overrides(overrides(f"id,note\na,{note}\n", encoding), ["a"], 100)
+    assert found["a"].note == note
