@@ -55,11 +55,11 @@ def build(
     if package := explain.missing_package(output):
         warnings.append(replace(package, severity="warning", path=script.name))
     elif has_compiler_error(output):
-        warnings.append(explain.quoting(output, _HIDDEN_ERROR))
+        warnings.append(explain.quoting(output, HIDDEN_ERROR))
     return result(given or printed, None if printed else _no_run_command(script, launch, submission.files))
 
 
-_HIDDEN_ERROR = Finding(
+HIDDEN_ERROR = Finding(
     "build-ignores-error",
     "warning",
     "The compiler reported an error, but the script carried on.",

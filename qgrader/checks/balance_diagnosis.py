@@ -64,6 +64,12 @@ def _cause(episodes: Episodes, mostly_off_track: bool) -> tuple[str, str, str]:
             "Whichever way the pole leans, the cart is pushed so that it leans further.",
             "See that the actions are not swapped, and that you take the largest Q-value, not the smallest.",
         )
+    if forces.min() >= 0 or forces.max() <= 0:
+        return (
+            "falls-early",
+            "The cart was only ever pushed one way.",
+            "In this game the answer is a force from -1 to 1, not the index of an action.",
+        )
     if mostly_off_track:
         return (
             "drifts-off-track",

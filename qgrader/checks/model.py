@@ -10,6 +10,8 @@ _SUMMARIES = {"no-model": "No saved model", "model-not-used": "The saved model i
 def check(attempt: Attempt) -> Outcome:
     casting = attempt.casting
     findings = [*casting.faults, *reference_findings(attempt.submission, attempt.models)]
+    if casting.faults and not (attempt.assignment.points.balance or attempt.assignment.points.chain):
+        findings += attempt.unreported_failure()
     metrics = {"file": casting.file}
     if casting.faults:
         summary = _SUMMARIES.get(casting.faults[0].code, "The saved model could not be played")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from qgrader.checks.integrity import agreeing_network, depends_on
 from qgrader.errors import SubmissionError
 from qgrader.models import Network
@@ -31,6 +33,7 @@ class Casting(NamedTuple):
 
 
 _SMALL_BYTES = 2_000_000
+_LFS_POINTER = b"version https://git-lfs."
 _NO_MODEL = Finding(
     "no-model",
     "error",
@@ -43,7 +46,7 @@ _NOT_USED = Finding(
     "review",
     "Your program's actions do not come from a saved file in the submission, so its play earns nothing.",
     "Load the saved network at start, and pick each action from its outputs. "
-    "Do not train again, or use a hand-written rule, when QGRADE is set.",
+    "Do not train again, explore, or use a hand-written rule when QGRADE is set.",
 )
 _OWN_FORMAT = Finding(
     "unsupported-model",
@@ -78,13 +81,23 @@ def cast(attempt: Attempt) -> Casting:
 
 def _saved_model(attempt: Attempt) -> Casting:
     if not attempt.models or attempt.assignment.balance.game != "cartpole":
-        return Casting(faults=(_OWN_FORMAT if _number_files(attempt) else _NO_MODEL,))
+        return Casting(faults=(_OWN_FORMAT if _number_files(attempt) else _no_model(attempt),))
     try:
         model = choose(attempt.models, attempt.submission)
         network = playable(model, attempt.assignment.model.activation)
     except SubmissionError as error:
         return Casting(faults=(error.finding,))
     return Casting("model", attempt.play(greedy(network)), network, model.name)
+
+
+def _no_model(attempt: Attempt) -> Finding:
+    for name in attempt.submission.files:
+        with open(attempt.submission.root / name, "rb") as file:
+            if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                message = "This file is only a Git LFS pointer, so the submission holds no saved model."
+                hint = "Run `git lfs pull`, and pack that folder. A download from GitHub may hold pointers."
+                return replace(_NO_MODEL, message=message, hint=hint, path=name)
+    return _NO_MODEL
 
 
 def _number_files(attempt: Attempt) -> list[str]:

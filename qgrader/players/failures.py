@@ -34,12 +34,21 @@ _ADVICE = (
         "There is no display. Open no window when the environment variable QGRADE is set.",
     ),
     (
+        r"Exec format error|cannot execute binary",
+        "That file was compiled for another kind of computer. Compile it in the build script instead.",
+    ),
+    (
         r"command not found",
         "Check how the command is spelled. Use python3, javac and java, or g++ and make.",
     ),
     (
-        r"No such file|FileNotFound|NoSuchFile|Could not find or load main class",
-        "Put the file in the archive and name it relative to the build script's folder. Letter case matters.",
+        r"Could not find or load main class",
+        "Name the class with its package, and give its folder: java -cp FOLDER package.Main.",
+    ),
+    (
+        r"No such file|FileNotFound|NoSuchFile",
+        "Put the file in the archive, and name it relative to the build script's folder. "
+        "Letter case matters, and folders are separated by /.",
     ),
     (
         r"Permission denied|not permitted|Network is unreachable|name resolution",
@@ -62,7 +71,8 @@ class Explainer(NamedTuple):
         who = "The build" if doing == BUILD else "Your program"
         if ending.reason != "exit":
             # What a program had printed when it was stopped differs from run to run, so it is not quoted.
-            return self._limit(ending.reason, who, doing)
+            limit = self._limit(ending.reason, who, doing)
+            return replace(limit, hint=_misplaced_reply(ending) or limit.hint) if doing == "hello" else limit
         require_toolchain(output)
         return self.quoting(output, self.missing_package(output) or _exit(ending, output, doing))
 
@@ -144,6 +154,14 @@ def require_toolchain(output: str) -> None:
                 f"The submission needs `{tool}`, which this machine does not have.",
                 f"Install {tool}, put it on PATH and run again.",
             )
+
+
+def _misplaced_reply(ending: Ending) -> str | None:
+    if "@qgrade " in ending.stderr:
+        return "Your reply went to stderr. Print it on stdout."
+    if re.search(r"(?im)^\W*(?:qgrade\W*)?ready\W*$", ending.stdout):
+        return "It printed `ready`, but a reply must start with `@qgrade` and one space: `@qgrade ready`."
+    return None
 
 
 def _exit(ending: Ending, output: str, doing: str) -> Finding:

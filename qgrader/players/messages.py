@@ -7,6 +7,10 @@ from qgrader.text import printable
 _LINES_SHOWN = 20
 _LINE_WIDTH = 240
 _COMPILER_ERROR = re.compile(r"^([^\n:]{1,300}):(\d{1,9})(?::\d+)?: (?:fatal )?error\b", re.MULTILINE)
+_OTHER_BUILD_ERROR = re.compile(
+    r"SyntaxError|^(?:collect2|cc1\w*|[gc]\+\+|gcc|clang\S*): (?:fatal )?error: |^error: file not found",
+    re.MULTILINE,
+)
 _PYTHON_FRAME = re.compile(r'File "([^"\n]{1,300})", line (\d{1,9})')
 _JAVA_FRAME = re.compile(r"\(([\w$]{1,200}\.java):(\d{1,9})\)")
 _SHELL_ERROR = re.compile(r"^([^\n:]{1,300}): line (\d{1,9}): ", re.MULTILINE)
@@ -18,7 +22,7 @@ def clean(output: str) -> str:
 
 
 def has_compiler_error(output: str) -> bool:
-    return bool(_COMPILER_ERROR.search(output)) or "SyntaxError" in output
+    return bool(_COMPILER_ERROR.search(output) or _OTHER_BUILD_ERROR.search(output))
 
 
 def excerpt(output: str) -> str | None:

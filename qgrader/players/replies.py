@@ -15,6 +15,8 @@ def bad_reply(request: str, expected: str, reply: bytes, hint: str = "") -> Subm
     quoted += "…" * (len(reply) > _QUOTED_BYTES)
     if reply.lower() == b"unknown":
         hint = f"Your program does not handle `{request}` yet. The handout's protocol section describes it."
+    elif reply.lower() == b"ready":
+        hint = f"Answer `{request}` with numbers. If you do, you sent a `ready` too many before it."
     return SubmissionError(
         Finding(
             "bad-reply",

@@ -1,0 +1,40 @@
+"""Slips that students make, and the words that must tell them which one it was."""
+
+import pytest
+
+from qgrader.assignment import Assignment, BalanceRules, Limits, Points
+from tests.grading.agents import LOAD_JSON, grade, program
+from tests.support import codes
+
+IMPATIENT = Assignment(points=Points(chain=0), limits=Limits(start_seconds=0.5))
+LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
+NO_LIBRARY = {"m.cpp": "int main() {}", "build.bash": "g++ m.cpp -o cart -lmissing\necho ./cart"}
+
+
+@pytest.mark.parametrize(
+    ("files", "check", "words"),
+    [
+        ({"main.py": program().replace('"@qgrade"', '"@qgrade:"')}, "start", "one space"),
+        ({"main.py": program().replace('"@qgrade", ', "")}, "start", "one space"),
+        ({"main.py": program().replace("flush=True", "file=sys.stderr")}, "start", "stderr"),
+        ({"main.py": program(LOAD_JSON + "; print('@qgrade ready')")}, "balance", "too many"),
+        ({"main.py": program("open('models\\\\net.txt')")}, "start", "separated by /"),
+        ({"model.json": LFS_POINTER}, "model", "git lfs pull"),
+        ({"build.bash": "echo java Main"}, "start", "with its package"),
+        ({"build.bash": "echo ./cart", "cart": b"\xcf\xfa\xed\xfe" + bytes(99)}, "start", "another kind"),
+        (NO_LIBRARY, "start", "compiler's error"),
+    ],
+)
+def test_the_hint_names_the_slip(tmp_path, files, check, words):
+    assignment = IMPATIENT if "main.py" in files else Assignment()
+    assert words in grade(tmp_path, files, assignment).check(check).findings[0].hint
+
+
+def test_an_action_index_is_no_force(tmp_path):
+    report = grade(tmp_path, assignment=Assignment(balance=BalanceRules(game="course")))
+    assert "not the index" in report.check("balance").findings[0].hint
+
+
+def test_a_crash_is_shown_when_only_the_model_is_graded(tmp_path):
+    files = {"main.py": "1 / 0", "model.json": None}
+    assert codes(grade(tmp_path, files, Assignment(points=Points(0, 0, 10, 0, 0)))) == ["no-model", "crashed"]
