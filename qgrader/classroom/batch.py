@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from qgrader.assignment import Assignment, ModelRules, load_assignment
-from qgrader.classroom.download import open_download
+from qgrader.classroom.download import check_output_place, open_download
 from qgrader.classroom.inputs import Inputs, read_inputs
 from qgrader.classroom.jobs import Job, Runner, Task
 from qgrader.classroom.output import open_output
@@ -73,6 +73,7 @@ def grade_class(
     ours = [path.resolve() for path in (root, rules_file, book_file, overrides_file) if path]
 
     with open_download(source, platform, ours) as download:
+        check_output_place(root, source, download)
         inputs = read_inputs(download, rules, book_file, column, overrides_file)
         with open_output(root) as folder:
             for path in filter(None, (book_file, overrides_file if inputs.overrides else None)):

@@ -44,7 +44,8 @@ def _log_tenths(done: int, total: int) -> None:
 
 
 def print_summary(result: ClassResult, folder: Path) -> None:
-    print(printable("\n".join(_summary(result, folder))))
+    text, encoding = printable("\n".join(_summary(result, folder))), sys.stdout.encoding
+    print(text.encode(encoding, "replace").decode(encoding))  # the terminal may lack a name's letters
 
 
 def _summary(result: ClassResult, folder: Path) -> Iterator[str]:

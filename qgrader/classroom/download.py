@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -48,6 +48,14 @@ def open_download(source: Path, platform_name: str | None, skip: Collection[Path
         yield _read(source, unpacked.root, choices, skip, [warning.message for warning in unpacked.warnings])
 
 
+def check_output_place(output: Path, source: Path, download: Download) -> None:
+    """Among the submissions is fine. In one, it would hide that student or show them the class's grades."""
+    place = output.resolve()
+    is_a_student = source.resolve() in place.parents and _is_project(place)
+    if is_a_student or any(place.is_relative_to(upload.path.resolve()) for upload in download.uploads):
+        raise UsageError(f"{output} is a student's folder, or lies in one.", "Give -o another folder.")
+
+
 def _choices(name: str | None) -> list[Platform]:
     known = {platform.name.lower(): platform for platform in (*PLATFORMS, PLAIN)}
     if name is None:
@@ -90,7 +98,8 @@ def _is_ours_or_clutter(entry: Path, skip: Collection[Path]) -> bool:
     if place in skip or _CLUTTER.fullmatch(entry.name):
         return True
     leads_to_ours = any(place in path.parents for path in skip)
-    return os.path.isdir(entry / STATE_FOLDER) or (leads_to_ours and not _entries(entry, skip))
+    is_results = os.path.isdir(entry / STATE_FOLDER) and not _is_project(entry)
+    return is_results or (leads_to_ours and not _entries(entry, skip))
 
 
 def _recognise(entries: list[Path], choices: list[Platform]) -> tuple[Platform, list[Upload]]:
@@ -114,12 +123,16 @@ def _is_one_submission(entries: list[Path], platform: Platform, uploads: list[Up
     return platform is PLAIN and _has_script(entries) and _count_submissions(uploads) < 2
 
 
-def _has_script(entries: list[Path]) -> bool:
+def _has_script(entries: Iterable[Path]) -> bool:
     return any(is_build_script(entry.name) for entry in entries)
 
 
+def _is_project(folder: Path) -> bool:
+    return _has_script(folder.rglob("*"))
+
+
 def _count_submissions(uploads: list[Upload]) -> int:
-    return sum(upload.path.is_file() or _has_script(list(upload.path.rglob("*"))) for upload in uploads)
+    return sum(upload.path.is_file() or _is_project(upload.path) for upload in uploads)
 
 
 def _names(entries: list[Path], claimed: list[Path], platform: Platform) -> list[str]:

@@ -54,9 +54,8 @@ class Gradebook:
             if row.id not in self._rows or row.score is None or row.needs_review:
                 continue
             before = self._sheet.cell(self._rows[row.id], self._column)
-            grade = spell_number(
-                row.score * maximum / row.max_score if maximum and row.max_score else row.score
-            )
+            scaled = row.score * maximum / row.max_score if maximum and row.max_score else row.score
+            grade = spell_number(scaled + 1e-9)  # so that a half rounds up, as it does by hand
             if before.lower() in _EXCUSED:
                 excused.append(row.id)
             elif read_number(before) != float(grade):

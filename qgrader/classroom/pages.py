@@ -14,7 +14,9 @@ MAX_PAIRS_SHOWN = 500
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def render_index(rows: list[Row], pairs: list[Pair], notices: list[str]) -> dict[str, str]:
+def render_index(
+    rows: list[Row], pairs: list[Pair], notices: list[str], review_file: str = "review.csv"
+) -> dict[str, str]:
     """The pages by relative file name: index.html, and one in similarity/ for each pair with passages."""
     students = {row.id: row for row in rows}
     # Files go by number, since two ids need not make a valid or a distinct file name.
@@ -26,6 +28,7 @@ def render_index(rows: list[Row], pairs: list[Pair], notices: list[str]) -> dict
         rows=rows,
         students=students,
         notices=notices,
+        review_file=review_file,
         statuses=Counter(row.status for row in rows),
         to_review=[row for row in rows if row.needs_review or row.reasons],
         max_score=max_score,

@@ -34,7 +34,7 @@ def publish_class(
     elif (folder.root / "gradebook.csv").exists():
         notices.append("gradebook.csv may be out of date: this run had no --gradebook.")
     files = {name: folder.publish(name, data) for name, data in tables.items()}
-    for name, page in render_index(rows, pairs, notices + folder.notices).items():
+    for name, page in render_index(rows, pairs, notices + folder.notices, files["review.csv"]).items():
         files[name] = folder.publish(name, page.encode())
     for pattern in ("*.new*.*", "similarity/*.html"):
         folder.remove_stale(pattern, files.values())

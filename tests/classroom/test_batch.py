@@ -237,3 +237,18 @@ def test_a_platforms_number_is_not_matched_with_the_schools(grade, tmp_path, fil
 def test_staff_are_told_how_to_allow_a_missing_package(grade):
     result = grade({"a.zip": zipped(FULL | {"run.sh": "python3 -c 'import not_provided'"})})
     assert "add it to `environment.packages`" in result.notices[0]
+
+
+@pytest.mark.parametrize("output", ["in/one", "in/one/results"])
+def test_results_do_not_go_into_a_students_folder(tmp_path, output):
+    write_tree(tmp_path / "in", {"one/src/build.bash": "", "two.zip": b"", "three.zip": b""})
+    with pytest.raises(UsageError, match="student's folder"):
+        grade_class(tmp_path / "in", tmp_path / output, QUICK)
+    assert [path.name for path in (tmp_path / "in/one").iterdir()] == ["src"]
+
+
+def test_the_summary_fits_a_terminal_without_accents(tmp_path, monkeypatch):
+    write_tree(tmp_path, {"in/one.zip": b"", "in/two.zip": b"", "book.csv": "id,name,grade\none,Oné,\n"})
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    done = qgrade("grade", "in", "-o", "out", "--gradebook", "book.csv", cwd=tmp_path)
+    assert done.returncode == 0 and "one (On?)" in done.stdout

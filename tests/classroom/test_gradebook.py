@@ -181,3 +181,7 @@ def test_any_other_code_page_keeps_its_bytes(tmp_path, name, encoding):
     assert open_book(tmp_path, export, encoding=encoding).fill([graded()]) == spelled(export, 1).encode(
         encoding
     )
+
+
+def test_a_half_rounds_up(tmp_path):
+    assert b",18.13," in open_book(tmp_path, CANVAS.replace("20.00", "25")).fill([graded(score=72.5)])

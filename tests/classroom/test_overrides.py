@@ -73,6 +73,7 @@ def test_review_csv_filled_in_is_kept_and_carried_on(grade, tmp_path):
     assert review.read_bytes() == edited and result.files["review.csv"] == "review.new.csv"
 
     newer = review.with_name("review.new.csv")
+    assert "Fill in <code>review.new.csv" in review.with_name("index.html").read_text()
     assert [row["status"] for row in table(newer)] == ["rejected", "unclaimed", "settled"]
     fill_in(newer, "b", score="70")
     result = grade(overrides=newer)

@@ -136,3 +136,8 @@ def test_any_id_makes_a_safe_folder(student_id):
     assert not set(name) & set('/\\:*?"<>|\0\n')
     assert name == name.strip(". ") and 0 < len(name.encode()) < 245
     assert name.lower().partition(".")[0] not in ("con", "nul")
+
+
+def test_a_student_who_ran_qgrade_in_their_folder_is_not_taken_for_results(tmp_path):
+    files = ["one/build.bash", "one/.qgrade/lock", "two/build.bash", "old/.qgrade/lock", "old/grades.csv"]
+    assert list(read(tmp_path, files)[1]) == ["one", "two"]

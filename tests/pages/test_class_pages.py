@@ -70,3 +70,10 @@ def test_a_long_list_of_pairs_is_cut_and_says_so():
 def test_a_class_with_no_scores():
     for rows in ([], class_rows(0)):
         assert "Nobody has a score" in render_index(rows, [], [])["index.html"]
+
+
+def test_reasons_and_scores_are_in_sight_on_a_phone(visit):
+    page = visit(render_index(class_rows(24), [], []), viewport={"width": 375, "height": 600})
+    for cell in ("#review td:last-child", "#students td:nth-child(4)"):
+        box = page.locator(cell).first.bounding_box()
+        assert box["x"] + box["width"] < 360
