@@ -18,7 +18,7 @@ class Inputs(NamedTuple):
     assignment: Assignment
     students: list[Student]
     absent: list[str]  # in the gradebook, with no file
-    fingerprints: dict[str, str]  # of both
+    fingerprints: dict[str, str]  # of both: the files and the total, which a score from staff holds for
     unclaimed: list[str]
     book: Gradebook | None
     overrides: dict[str, Override]
@@ -38,11 +38,9 @@ def read_inputs(
     known_as = {student.id: student.known_as for student in students}
     book = Gradebook(gradebook, column, known_as, download.platform) if gradebook else None
     absent = book.absent if book else []
-    fingerprints = {student.id: student.fingerprint for student in students} | dict.fromkeys(
-        absent, NO_SUBMISSION
-    )
-    decided, notices = (
-        read_overrides(overrides, fingerprints, assignment.points.total) if overrides else ({}, [])
-    )
+    total = assignment.points.total
+    work = {student.id: student.fingerprint for student in students} | dict.fromkeys(absent, NO_SUBMISSION)
+    fingerprints = {student_id: f"{files}/{total:g}" for student_id, files in work.items()}
+    decided, notices = read_overrides(overrides, fingerprints, total) if overrides else ({}, [])
     notices += [f"{name} {UNCLAIMED}." for name in download.unclaimed] + download.notices
     return Inputs(assignment, students, absent, fingerprints, download.unclaimed, book, decided, notices)

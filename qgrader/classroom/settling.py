@@ -89,7 +89,7 @@ def _settle(row: Row, override: Override, fingerprint: str) -> Row:
     if override.submission != fingerprint:
         decision = "accept" if override.score is None else f"score of {override.score:g}"
         reason = (
-            f"The {decision} in the overrides was for other work than this, and was not applied. "
+            f"The {decision} in the overrides was for other work or another total, and was not applied. "
             f"To keep it, put {fingerprint} in its `submission` column."
         )
         return replace(row, needs_review=True, reasons=[*row.reasons, reason])

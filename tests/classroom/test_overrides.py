@@ -1,8 +1,9 @@
 import pytest
+from msgspec.structs import replace
 
 from qgrader.classroom.overrides import Override, read_overrides
 from qgrader.errors import UsageError
-from tests.classroom.helpers import CRASHES, FORBIDDEN, FULL, row_of, scores, table, zipped
+from tests.classroom.helpers import CRASHES, FORBIDDEN, FULL, QUICK, row_of, scores, table, zipped
 
 
 @pytest.fixture
@@ -128,3 +129,12 @@ def test_the_students_page_follows_the_decision(grade, overrides, tmp_path):
 def test_a_short_file_is_read_in_its_own_encoding(overrides, note, encoding):
     found, _ = read_overrides(overrides(f"id,note\na,{note}\n", encoding), ["a"], 100)
     assert found["a"].note == note
+
+
+def test_a_score_does_not_follow_a_change_of_the_total(grade, overrides):
+    given = overrides("id,score\na,50\n")
+    grade({"a.zip": zipped(CRASHES)}, overrides=given)
+    (row,) = grade(
+        assignment=replace(QUICK, points=replace(QUICK.points, start=10)), overrides=given
+    ).students
+    assert (row.score, row.max_score, row.needs_review) == (40, 50, True)
