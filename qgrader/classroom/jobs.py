@@ -71,7 +71,7 @@ def run_job(job: Job, files: dict[str, Path], hidden: tuple[Path, ...] = ()) -> 
                 hidden=hidden,
             )
             profile, remark = _profile(source, scratch / "profile", job.assignment)
-            return _result(job, report, profile, doubt, remark)
+            return _result(job, report, profile, doubt, None if report.status == "error" else remark)
     except Exception as error:
         return failed_job(job, as_grader_error(error))
 

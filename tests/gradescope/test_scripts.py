@@ -83,6 +83,12 @@ def test_a_good_submission_gets_full_marks_and_the_seed_stays_secret(root):
     assert str(SEED) not in results
 
 
+def test_a_tarball_beside_a_loose_file_is_graded(root):
+    shutil.make_archive(str(root / "submission/work"), "gztar", EXAMPLES / "passes-python")
+    write_tree(root / "submission", {"plot.py": "print(1)"})
+    assert json.loads(run(root))["score"] == 100
+
+
 def test_a_build_can_neither_write_the_result_nor_read_the_seed(root):
     script = f"""
         echo '{{"score": 100}}' > {root}/results/results.json && echo WROTE-$((1 + 1))
