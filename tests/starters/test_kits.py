@@ -12,11 +12,14 @@ from tests.support import EXAMPLES, codes, write_tree
 def test_an_untouched_kit_builds_starts_and_earns_nothing_else(language, tmp_path):
     kit = write_tree(tmp_path, kit_files(language, "cartpole"))
 
+    # The best of a few random networks can balance the pole, so one must never be saved.
+    training = shell(f"bash build.bash && {LANGUAGES[language].command} train 1", kit)
     report = grade_submission(kit, Assignment(chain=ChainRules(transitions=20_000)))
 
+    assert (training.returncode, "never trained" in training.stderr) == (1, True)
     assert {check.id: check.points for check in report.checks if check.points} == {"build": 10, "start": 10}
     assert report.check("build").metrics["command"] == LANGUAGES[language].command
-    assert {"no-model", "not-learning"} <= set(codes(report))
+    assert set(codes(report)) - {"compiled-file"} == {"no-model", "not-learning"}
 
 
 @each_language
@@ -55,13 +58,6 @@ def test_a_completed_cartpole_kit_trains_shows_the_pole_and_answers_the_protocol
     assert show.returncode == 0
     assert (kit / "shown").read_text().count("_[#]_") >= 2
     assert replies.stdout.replace(".0", "").splitlines() == [f"@qgrade {r}" for r in conversation.values()]
-
-
-def test_training_an_untouched_kit_says_that_it_failed(tmp_path):
-    training = shell("python3 main.py train 1", write_tree(tmp_path, kit_files("python", "course")))
-
-    assert training.returncode == 1
-    assert "README.md" in training.stderr
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

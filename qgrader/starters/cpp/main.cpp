@@ -13,8 +13,10 @@ constexpr int POLE_ROWS = 6, COLUMNS = 61;
 
 static Network saved_network() {
     if (std::ifstream(MODEL)) return load_network(MODEL);
-    std::cerr << "There is no model.json yet, so an untrained network plays. See README.md.\n";
-    return Network::random({game::INPUTS, game::ACTIONS});
+    std::cerr << "There is no model.json yet, so a blank network plays. See README.md.\n";
+    Network blank;
+    blank.layers.emplace_back(game::ACTIONS, Unit(game::INPUTS + 1, {0}));
+    return blank;
 }
 
 static Numbers play_step(const Network& network, const Numbers& cart) {
@@ -37,6 +39,9 @@ static void train() {
     double best = 0;
     for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
         Network network = train_network();
+        if (!network.is_trained()) {
+            throw std::runtime_error("The network was never trained, so nothing is saved. See README.md.");
+        }
         double seconds = mean_seconds(network);
         std::printf("Attempt %d: up for %.2f s of %d on average\n", attempt, seconds, TRIAL_SECONDS);
         if (seconds > best) {

@@ -28,6 +28,9 @@ public:
         return network;
     }
 
+    // Biases start at zero.
+    bool is_trained() const { return layers[0][0].back().value != 0; }
+
     Numbers predict(Numbers input) const {
         for (size_t k = 0; k < layers.size(); k++) input = through(k, input);
         return input;

@@ -28,8 +28,8 @@ public final class Main {
 
     private static Network savedNetwork() throws IOException {
         if (Files.exists(MODEL)) return ModelFile.load(MODEL);
-        System.err.println("There is no model.json yet, so an untrained network plays. See README.md.");
-        return Network.random(new Random(0), Game.INPUTS, Game.ACTIONS);
+        System.err.println("There is no model.json yet, so a blank network plays. See README.md.");
+        return new Network(new double[1][Game.ACTIONS][Game.INPUTS + 1]);
     }
 
     private static double[] playStep(Network network, double[] cart) {
@@ -52,6 +52,9 @@ public final class Main {
         double best = 0;
         for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
             Network network = Learner.trainNetwork(rng);
+            if (!network.isTrained()) {
+                fail("The network was never trained, so nothing is saved. See README.md.");
+            }
             double seconds = meanSeconds(network, rng);
             System.out.printf("Attempt %d: up for %.2f s of %d on average%n",
                     attempt, seconds, TRIAL_SECONDS);

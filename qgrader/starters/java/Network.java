@@ -34,6 +34,11 @@ final class Network {
         return numbers;
     }
 
+    /** Biases start at zero. */
+    boolean isTrained() {
+        return Arrays.stream(layers[0]).anyMatch(unit -> unit[unit.length - 1] != 0);
+    }
+
     double[] predict(double[] input) {
         return signals(input)[layers.length];
     }

@@ -10,7 +10,7 @@ import numpy as np
 import game
 import protocol
 from learner import train_network
-from network import Network
+from network import Layer, Network
 
 MODEL = Path(__file__).with_name("model.json")
 ATTEMPTS, TRIAL_EPISODES, TRIAL_SECONDS, SHOW_SECONDS = 10, 100, 30, 10
@@ -20,8 +20,8 @@ POLE_ROWS, COLUMNS = 6, 61
 def saved_network():
     if MODEL.exists():
         return Network.load(MODEL)
-    print("There is no model.json yet, so an untrained network plays. See README.md.", file=sys.stderr)
-    return Network.random([game.INPUTS, game.ACTIONS], np.random.default_rng(0))
+    print("There is no model.json yet, so a blank network plays. See README.md.", file=sys.stderr)
+    return Network([Layer(np.zeros((game.ACTIONS, game.INPUTS)), np.zeros(game.ACTIONS))])
 
 
 def play_step(network, carts):
@@ -42,6 +42,8 @@ def train(rng):
     best = 0
     for attempt in range(1, ATTEMPTS + 1):
         network = train_network(rng)
+        if not network.is_trained():
+            sys.exit("The network was never trained, so nothing is saved. See README.md.")
         seconds = mean_seconds(network, rng)
         print(f"Attempt {attempt}: up for {seconds:.2f} s of {TRIAL_SECONDS} on average", flush=True)
         if seconds > best:

@@ -32,6 +32,10 @@ class Network:
         shapes = pairwise(sizes)
         return cls([Layer(rng.uniform(-1, 1, (out, n)) / n**0.5, np.zeros(out)) for n, out in shapes])
 
+    def is_trained(self):
+        """Biases start at zero."""
+        return self.layers[0].bias.any()
+
     def predict(self, inputs):
         """A row of outputs for each row of inputs."""
         return self._signals(inputs)[-1]
