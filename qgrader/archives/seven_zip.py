@@ -1,5 +1,6 @@
 """Reading a 7z. py7zr takes as much memory as a header asks for, so it runs in a capped process."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -24,7 +25,10 @@ def read_seven_zip(file: IO[bytes], budget: Budget) -> Iterator[Member]:
         )
     # -P keeps the current folder, which may be a student's, off the import path.
     command = [sys.executable, "-P", "-m", "qgrader.archives.seven_zip_child"]
-    with subprocess.Popen(command, stdin=file, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+    # py7zr refuses a name that a link would lead out of the current folder, though it writes nothing there.
+    with subprocess.Popen(
+        command, stdin=file, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=os.sep
+    ) as child:
         try:
             yield from _members(child, budget)
         finally:

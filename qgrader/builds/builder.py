@@ -1,5 +1,6 @@
 """Building a submission in a sandbox."""
 
+import os
 import re
 from functools import partial
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from qgrader.archives import Submission
+from qgrader.archives.contents import HEAD_BYTES, is_compiled
 from qgrader.assignment import Assignment
 from qgrader.builds.run_command import find_run_commands
 from qgrader.builds.script import Launch, Script, install_scripts
@@ -16,6 +18,7 @@ from qgrader.results import Finding
 from qgrader.sandbox import Sandbox
 
 _COMMANDS_TRIED = 3
+_LONG_AGO = 1_000_000_000
 _SILENT_FAILURE = "Fix any error shown. A script also fails when its last command does: end with the echo."
 _EXAMPLE_COMMANDS = {".java": "java Main", ".cpp": "./main"}
 
@@ -33,6 +36,7 @@ def build(
     submission: Submission, sandbox: Sandbox, assignment: Assignment, given_command: str | None
 ) -> Build:
     script = install_scripts(submission, sandbox)
+    _age_compiled_files(submission, sandbox)
     explain = Explainer(sandbox, assignment, submission.files, script.folder)
     with sandbox.start(script.invocation, script.folder, stdin=False) as process:
         process.allow(assignment.limits.build_seconds)
@@ -65,6 +69,16 @@ HIDDEN_ERROR = Finding(
     "The compiler reported an error, but the script carried on.",
     "Fix the error, and put `set -e` at the top of the script so that it stops there.",
 )
+
+
+def _age_compiled_files(submission: Submission, sandbox: Sandbox) -> None:
+    """Unpacking dates files in no useful order, and make would trust a program built on another computer."""
+    if not any(name.lower().endswith("makefile") for name in submission.files):
+        return
+    for name in submission.files:
+        with open(submission.root / name, "rb") as file:
+            if is_compiled(name, file.read(HEAD_BYTES)):
+                os.utime(sandbox.root / name, (_LONG_AGO, _LONG_AGO))
 
 
 def _own_launch(script: Script, printed: list[str]) -> Launch | None:

@@ -21,6 +21,7 @@ def check(attempt: Attempt) -> Outcome:
     if not attempt.program().plays_game:
         game = attempt.assignment.balance.game
         message = f"Your program answered `unknown` to `hello 1 {game}`."
-        hint = f"This assignment's game is `{game}`. Train a model for it, and answer `@qgrade ready`."
+        hint = f"This assignment's game is `{game}`. Answer `@qgrade ready` to it. "
+        hint += "If your course plays another game, add `-a assignment.toml` to the command."
         return Outcome("failed", f"Does not play `{game}`", [Finding("bad-reply", "error", message, hint)])
     return Outcome("passed", "Answered `hello`")

@@ -48,6 +48,12 @@ _NOT_USED = Finding(
     "Load the saved network at start, and pick each action from its outputs. "
     "Do not train again, explore, or use a hand-written rule when QGRADE is set.",
 )
+_ONE_ACTION = replace(
+    _NOT_USED,
+    message="Your program always makes the same move, even when the numbers in its files are scrambled.",
+    hint="Print the weights after loading. If they are all zero or NaN, training failed: lower the learning "
+    "rate, and save after training. Otherwise pick each action from the network's outputs.",
+)
 _OWN_FORMAT = Finding(
     "unsupported-model",
     "review",
@@ -76,7 +82,12 @@ def cast(attempt: Attempt) -> Casting:
         return Casting("program", episodes)
     understudy = _saved_model(attempt)
     reasons = [fault for fault in understudy.faults if fault.code != _OWN_FORMAT.code]
-    return understudy._replace(faults=(_NOT_USED, *reasons))
+    if len(set(episodes.moves.actions.tolist())) > 1:
+        return understudy._replace(faults=(_NOT_USED, *reasons))
+    # Weights that are all zero or NaN give one action, scrambled or not, however honestly they are used.
+    if any(reason.code == _NO_MODEL.code for reason in reasons):
+        return understudy
+    return understudy._replace(faults=(_ONE_ACTION, *reasons))
 
 
 def _saved_model(attempt: Attempt) -> Casting:

@@ -211,6 +211,12 @@ def test_bad_7z_archives(tmp_path):
     assert refusal(tmp_path, data, max_files=2).code == "archive-too-large"
 
 
+def test_7z_is_read_the_same_beside_the_folder_that_it_was_made_from(tmp_path, monkeypatch):
+    (tmp_path / "python").symlink_to(sys.executable)
+    monkeypatch.chdir(tmp_path)
+    assert unpacked(tmp_path, seven_zip_bytes({"python": b"x"})).files == ["python"]
+
+
 def test_7z_without_the_extra_is_the_graders_fault(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "py7zr", None)
     with pytest.raises(GraderError, match="py7zr"):

@@ -83,6 +83,16 @@ def test_java_source_as_windows_saves_it_compiles(tmp_path, encoding):
     assert build(tmp_path, "set -e; javac Main.java\n" + BUILD, extra=source).score == 20
 
 
+def test_make_rebuilds_a_program_that_was_handed_in(tmp_path):
+    files = {
+        "Makefile": "zz: run.sh\n\tcp run.sh zz\n",
+        "run.sh": "python3 main.py",
+        "zz": b"\x7fELF" + bytes(99),
+    }
+    report = build(tmp_path, "make; echo ./zz", extra=files)
+    assert (report.score, codes(report)) == (20, ["compiled-file"])
+
+
 def test_a_script_that_fails_in_silence_is_told_why(tmp_path):
     (finding,) = build(tmp_path, BUILD + "[ -d logs ] && rm -r logs").findings
     assert (finding.code, "last command" in finding.hint) == ("build-failed", True)

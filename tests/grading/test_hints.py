@@ -1,13 +1,17 @@
 """Slips that students make, and the words that must tell them which one it was."""
 
+import pickle
+
 import pytest
 
 from qgrader.assignment import Assignment, BalanceRules, Limits, Points
-from tests.grading.agents import LOAD_JSON, grade, program
+from tests.grading.agents import LOAD_JSON, grade, model_json, program
 from tests.support import codes
 
 IMPATIENT = Assignment(points=Points(chain=0), limits=Limits(start_seconds=0.5))
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
+ZEROS = pickle.dumps(([[0.0] * 4] * 3, [[0.0] * 3] * 2))
+LOAD_PICKLE = "W1, W2 = pickle.load(open('net.pkl', 'rb'))"
 NO_LIBRARY = {"m.cpp": "int main() {}", "build.bash": "g++ m.cpp -o cart -lmissing\necho ./cart"}
 
 
@@ -22,12 +26,20 @@ NO_LIBRARY = {"m.cpp": "int main() {}", "build.bash": "g++ m.cpp -o cart -lmissi
         ({"model.json": LFS_POINTER}, "model", "git lfs pull"),
         ({"build.bash": "echo java Main"}, "start", "with its package"),
         ({"build.bash": "echo ./cart", "cart": b"\xcf\xfa\xed\xfe" + bytes(99)}, "start", "another kind"),
+        ({"model.json": None, "net.pkl": ZEROS, "main.py": program(LOAD_PICKLE)}, "model", "all zero"),
+        ({"main.py": program().replace('= "ready"', '= "unknown"')}, "start", "-a assignment.toml"),
         (NO_LIBRARY, "start", "compiler's error"),
     ],
 )
 def test_the_hint_names_the_slip(tmp_path, files, check, words):
     assignment = IMPATIENT if "main.py" in files else Assignment()
     assert words in grade(tmp_path, files, assignment).check(check).findings[0].hint
+
+
+def test_a_diverged_model_is_no_accusation(tmp_path):
+    report = grade(tmp_path, {"model.json": model_json([float("nan")] * 4)})
+    assert (codes(report), report.needs_review) == (["no-model"], False)
+    assert "diverged" in report.findings[0].hint
 
 
 def test_an_action_index_is_no_force(tmp_path):
