@@ -55,7 +55,12 @@ def build(
         failure = explain.finding(ending, BUILD)
         if printed and failure.code == "build-failed" and not ending.stderr.strip():
             failure = replace(failure, hint=_SILENT_FAILURE)
-        return result(given, failure if failure.path else replace(failure, path=script.name))
+        # A slip after the command was printed costs the build's points, but the program may well run.
+        is_slip = ending.reason == "exit" and not (has_compiler_error(output) or script.ends_with_exit)
+        return result(
+            given or (printed if is_slip else []),
+            failure if failure.path else replace(failure, path=script.name),
+        )
     if package := explain.missing_package(output):
         warnings.append(replace(package, severity="warning", path=script.name))
     elif has_compiler_error(output):

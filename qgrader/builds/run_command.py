@@ -12,7 +12,7 @@ _LONGEST_LINE = 2000
 _PATH = r"""(?:"[^"]+"|'[^']+'|[^\s;,&|`"']+)"""
 _FOLDER = r"(?:[\w.$~{}/-]*/)?"
 _LAUNCHER = rf"""(?:
-      {_FOLDER}(?:python[\d.]*|py)(?:\.exe)?\s+(?:-[WX]\s+\S+\s+|-[\w.]+\s+)*?
+      {_FOLDER}(?:[Pp]ython[\d.]*|py)(?:\.exe)?\s+(?:-[WX]\s+\S+\s+|-[\w.]+\s+)*?
         (?:-[mc]\s+\S|["']?[^\s"']+\.pyz?\b|["'][^"']+\.py\b|\.(?!\S))
     | {_FOLDER}java\s+(?:-(?!-?version)\S|(?:\w+\.)*[A-Z]\w*|\w+\.\w|\w+\s*$)
     | (?:ba)?sh\s+(?:-c\s|\S+\.(?:ba)?sh\b|\./)
@@ -56,6 +56,14 @@ _SIDE_JOB = re.compile(
 )
 _NEVER_THE_PROGRAM = re.compile(r"-m\s+(?:pip|venv|py_compile|compileall|ensurepip)\b")
 _TRACE = re.compile(r"^\++ |\b(?:echo|printf)\s")
+# What works only on its author's computer: Windows' separators and .exe, and a venv that was not handed in.
+_PORTABLE = (
+    (r"\.exe\b", ""),
+    (r"\\(?=\S)", "/"),
+    (r"(?<=-cp )\S+|(?<=-classpath )\S+", lambda paths: paths[0].replace(";", ":")),
+    (r"(?:source|\.)\s+\S*activate\s*(?:;|&&)\s*", ""),
+    (r"(?<!\S)\S*/python[\d.]*(?=\s)", "python3"),
+)
 _CLOSERS = {"`": "`", '"': '"', "'": "'", "(": ")", "*": "*", "[": "]", "<": ">"}
 
 
@@ -88,7 +96,9 @@ def _candidates(output: str, folder: Path) -> Iterator[tuple[_Rank, str]]:
     heading, setup = "", list[str]()
     for number, raw in enumerate(printable(output).splitlines()):
         line = _DECORATION.sub("", _SYMBOL.sub(" ", raw[:_LONGEST_LINE].replace("→", "->"))).strip()
-        line = line.translate(str.maketrans("“”‘’：", "\"\"'':")).replace(".\\", "./").replace("...", "… ")
+        line = (
+            line.translate(str.maketrans("“”‘’：\xa0", "\"\"'': ")).replace(".\\", "./").replace("...", "… ")
+        )
         if line.lower().strip(",:") in ("", "then", "and then"):
             continue
         if step := _SETUP_LINE.search(line.strip("`")):
@@ -109,8 +119,10 @@ def _candidates(output: str, folder: Path) -> Iterator[tuple[_Rank, str]]:
                 order = -number if cue else number
                 rank = _Rank(is_main_job, cue, is_set_apart or cue == 2, is_bare and cue < 2, order)
                 steps = [*setup, *_SETUP_IN_PROSE.findall(before)]
-                for reading in _readings(command, [] if steps else _places(words, folder)):
-                    yield rank, " && ".join([*steps, reading])
+                for reading in _readings(
+                    " && ".join([*steps, command]), [] if steps else _places(words, folder)
+                ):
+                    yield rank, reading
             if not before:
                 continue
         heading, setup = line, []
@@ -126,12 +138,9 @@ def _readings(command: str, places: list[str]) -> Iterator[str]:
     yield from (f"cd {place} && {command}" for place in places[-1:])
     if re.match(r"\./\S+\.py\b", command):
         yield f"python3 {command}"
-    # Windows separates folders and class paths in its own way, and adds .exe to what it compiles.
-    yield re.sub(
-        r"(?<=-cp )\S+|(?<=-classpath )\S+",
-        lambda paths: paths[0].replace(";", ":"),
-        re.sub(r"\\(?=\S)", "/", re.sub(r"\.exe\b", "", command)),
-    )
+    for theirs, ours in _PORTABLE:
+        command = re.sub(theirs, ours, command)
+    yield command
 
 
 def _named_file(line: str, heading: str, folder: Path) -> tuple[str, str, str] | None:
@@ -160,12 +169,14 @@ def _split(line: str, folder: Path) -> tuple[str, str, str] | None:
         else:
             end = next((prose.start() for prose in _PROSE.finditer(rest) if not prose[1]), len(rest))
         command = re.sub(r"(?<=[\w\"'])[.!,;]+$", "", rest[:end].strip())
+        if command.count('"') == 1:  # It closes a quote around the whole sentence.
+            command = command.partition('"')[0]
         is_data = match["path"] == match[0] and (
             _NOT_A_PROGRAM.search(match[0]) or os.path.isdir(folder / match[0])
         )
         is_argument = re.search(r"(?:^|\s)(?:-o|-d|cd)\s+$", before)
         if not (is_data or is_argument or _NEVER_THE_PROGRAM.search(command)):
-            command = re.sub(r"^py(?:thon)?\.exe\b|^py\b(?: -3\S*)?", "python3", command)
+            command = re.sub(r"^Python[\d.]*|^py(?:thon)?\.exe\b|^py\b(?: -3\S*)?", "python3", command)
             return before.rstrip("`\"'(*[< "), command, rest[end:].strip("`\"')*]>.! ")
     return None
 

@@ -35,6 +35,10 @@ class Script(NamedTuple):
         options = re.match(r"#!.*sh[ \t]+(-[euxv]+)\b", self.text)
         return f"bash {options[1] if options else ''} {shlex.quote(posixpath.basename(self.name))}"
 
+    @property
+    def ends_with_exit(self) -> bool:
+        return bool(re.search(r"\bexit +[1-9]\d*$", self.text.rstrip()))
+
     def launches(self) -> list[Launch]:
         text = re.sub(
             r"(?ms)<<-?[ \t]*['\"]?(\w+).*?(?:^[ \t]*\1$|\Z)",
@@ -84,4 +88,4 @@ def _for_bash(name: str, text: str) -> str:
 
         text = batch_to_bash(text)
     # "Press any key" would fail, since nobody is there.
-    return re.sub(r"(?m)^[ \t]*read\b[^\n#<|&;\\]*$", r"\g<0> || true", text)
+    return re.sub(r"(?m)^[ \t]*(?:read|pause)\b[^\n#<|&;\\]*$", r"\g<0> || true", text)

@@ -24,6 +24,11 @@ if TYPE_CHECKING:
     from qgrader.players.program import Program
 
 
+def _found_nothing_to_run(failure: Finding) -> bool:
+    """Such a failure says only that the command was misread."""
+    return not failure.path and "No such file" in (failure.output or "")
+
+
 class Attempt(ExitStack):
     """Leaving the `with` block ends its processes and removes its work folder."""
 
@@ -64,7 +69,7 @@ class Attempt(ExitStack):
                 failures.append(error.finding)
         # A script with no `set -e` carries on without its compiler, and that shows only here.
         require_toolchain(self.build.output)
-        return failures[0] if failures else self.build.failure
+        return min(failures, key=_found_nothing_to_run, default=self.build.failure)
 
     @property
     def command(self) -> str | None:

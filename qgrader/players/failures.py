@@ -20,7 +20,7 @@ _TOOLCHAIN = frozenset(
 )  # fmt: skip
 _NOT_FOUND = re.compile(r"([\w+.-]{1,40}): (?:[Cc]ommand )?(?:not found|No such file or directory)")
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)")
-_NO_DISTRIBUTION = re.compile(r"No matching distribution found for ([\w.-]+)")
+_NO_DISTRIBUTION = re.compile(r"No matching distribution found for (\w[\w.-]*)")
 _FLUSH = (
     "Flush after each reply: print(..., flush=True), System.out.flush() or std::endl. "
     "Read one line at a time, and do not wait for a key or a window when QGRADE is set."

@@ -44,6 +44,8 @@ def build(tmp_path, script, name="build.bash", extra=(), **options):
             "build.bash",
             'set -e; clear; tput setaf 2; echo "$(tput bold)To run:$(tput sgr0) python3.9 main.py"',
         ),
+        ("build.bash", BUILD + "pause"),
+        ("build.bash", "echo “To run:\u00a0Python\u00a0main.py”"),
         ("build.bat", BATCH.replace("\n", "\r\n")),
         ("build.bat", 'echo "To run: python3 main.py"'),
     ],
@@ -68,6 +70,8 @@ def test_a_helper_script_needs_no_run_bit_or_unix_line_endings(tmp_path):
         ("To run the demo: python3 demo.py\nTo run the agent: python3 main.py", "python3 main.py"),
         ("Go to the agent folder and run python3 play.py", "cd agent && python3 play.py"),
         ("To run: python3 agent\\play.py", "python3 agent/play.py"),
+        ("To run:\nsource venv/bin/activate\npython main.py", "python main.py"),
+        ("To run: venv/Scripts/python.exe main.py", "python3 main.py"),
         ("To run: ./main.py", "python3 ./main.py"),
     ],
 )
@@ -83,6 +87,11 @@ def test_java_source_as_windows_saves_it_compiles(tmp_path, encoding):
     assert build(tmp_path, "set -e; javac Main.java\n" + BUILD, extra=source).score == 20
 
 
+def test_of_several_readings_the_failure_in_the_students_code_is_shown(tmp_path):
+    report = build(tmp_path, "echo 'python3 agent\\play.py'", extra={"agent/play.py": "1 / 0"})
+    assert report.findings[0].place == "agent/play.py:1"
+
+
 def test_make_rebuilds_a_program_that_was_handed_in(tmp_path):
     files = {
         "Makefile": "zz: run.sh\n\tcp run.sh zz\n",
@@ -94,8 +103,17 @@ def test_make_rebuilds_a_program_that_was_handed_in(tmp_path):
 
 
 def test_a_script_that_fails_in_silence_is_told_why(tmp_path):
-    (finding,) = build(tmp_path, BUILD + "[ -d logs ] && rm -r logs").findings
-    assert (finding.code, "last command" in finding.hint) == ("build-failed", True)
+    report = build(tmp_path, BUILD + "[ -d logs ] && rm -r logs")
+    assert (report.score, codes(report)) == (10, ["build-failed"])
+    assert "last command" in report.findings[0].hint
+
+
+def test_nothing_starts_after_a_script_says_that_it_failed(tmp_path):
+    assert build(tmp_path, BUILD + "exit 1\n").check("start").status == "skipped"
+
+
+def test_installing_the_submission_itself_names_no_package(tmp_path):
+    assert codes(build(tmp_path, "set -e; pip install -e .\n" + BUILD)) == ["build-failed"]
 
 
 def test_the_example_command_fits_the_language(tmp_path):
