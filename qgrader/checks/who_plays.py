@@ -98,7 +98,10 @@ def _saved_model(attempt: Attempt) -> Casting:
         network = playable(model, attempt.assignment.model.activation)
     except SubmissionError as error:
         return Casting(faults=(error.finding,))
-    return Casting("model", attempt.play(greedy(network)), network, model.name)
+    episodes = attempt.play(greedy(network))
+    if episodes.failure:  # Only running an ONNX graph shows whether it can be run.
+        return Casting(faults=(episodes.failure,))
+    return Casting("model", episodes, network, model.name)
 
 
 def _no_model(attempt: Attempt) -> Finding:

@@ -309,3 +309,12 @@ def test_a_damaged_file_never_raises(kind, where, junk, cut, name):
     at = int(where * len(data))
     damaged = data[:at] + junk + (b"" if cut else data[at + len(junk) :])
     assert bool(scramble(damaged, name, 0)) == bool(damaged)
+
+
+@pytest.mark.parametrize("symbols", ["01", "LR"])
+def test_a_policy_with_a_character_a_state_changes(tmp_path, symbols):
+    policy = (symbols[0] * 7 + symbols[1] * 5) * 20
+    assert find_number_files(write_tree(tmp_path, {"p.txt": policy}), ["p.txt"]) == ["p.txt"]
+    changed = scramble(policy.encode(), "p.txt", 0).decode()
+    assert sorted(changed) == sorted(policy)
+    assert sum(a != b for a, b in zip(policy, changed, strict=True)) > len(policy) / 4

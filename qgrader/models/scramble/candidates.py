@@ -12,6 +12,7 @@ from qgrader.models.scramble.spelling import (
     ENCODED,
     FLOAT,
     INTEGER,
+    PACKED,
     encoding_of,
     is_literal,
     is_setting,
@@ -92,7 +93,7 @@ def _has_weights(text: str) -> bool:
             evidence += 4 if _is_long(digits) else 1 if re.search(r"[A-Za-z]", before) else 3
             if evidence >= 13:
                 return True
-    return _TABLE.search(text) is not None
+    return bool(_TABLE.search(text) or PACKED.search(text))
 
 
 def _has_table(source: str) -> bool:

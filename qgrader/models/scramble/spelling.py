@@ -15,6 +15,8 @@ INTEGER = re.compile(rf"{_START}(?<![eEpP][-+])(\d++)(?![\w.])", re.ASCII)
 ENCODED = re.compile(
     r"(?<![\w+/-])[\w+/-]{40,}+(?:\r?\n[\w+/-]{40,}+)*+(?:\r?\n[\w+/-]++(?==|\s*\Z))?={0,2}", re.ASCII
 )
+# A table with a character for each state, such as 0110 or LRRL.
+PACKED = re.compile(r"\d{32,}|[LR]{32,}|[lr]{32,}|[TF]{32,}")
 
 _SETTING = re.compile(
     r"(?:(?<![a-z])(?:lr|eps|tau|dt)|rate|epsilon|gamma|alpha|discount|dropout|momentum|decay|version|python)"

@@ -13,6 +13,7 @@ from qgrader.models.scramble.spelling import (
     ENCODED,
     FLOAT,
     INTEGER,
+    PACKED,
     is_literal,
     is_setting,
     is_source,
@@ -27,6 +28,8 @@ _VERSION = re.compile(r"[A-Za-z][ -]\d\.\d\Z")
 def scramble_text(text: str, name: str, scrambler: Scrambler) -> str:
     scrambler.spend(len(text) * _BYTES_A_CHARACTER)
     text = ENCODED.sub(lambda match: _encoded(match[0], scrambler), text)
+    if scrambler.eager:
+        text = PACKED.sub(lambda run: "".join(run[0][at] for at in scrambler.draw(len(run[0]))[0]), text)
     source = is_source(name)
     pieces = FLOAT.split(text)
     if not source and "," in text and len(commas := DECIMAL_COMMA.split(text)) > 2 * len(pieces):
