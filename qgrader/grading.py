@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -68,6 +69,18 @@ def open_attempt(path: Path, assignment: Assignment, *, sandbox: bool = True) ->
             yield attempt
 
 
+def _work_ahead(attempt: Attempt, checks: list[str]) -> None:
+    """What the later checks need that takes no program. Above all, this loads numpy."""
+    for module in (
+        "numpy.random",
+        "qgrader.checks.who_plays",
+        *(f"qgrader.checks.{name}" for name in checks),
+    ):
+        import_module(module)
+    if "model" in checks:
+        _ = attempt.reference_matches
+
+
 class _ScoreSheet:
     def __init__(self, path: Path, assignment: Assignment) -> None:
         self.path = path
@@ -119,6 +132,7 @@ class _ScoreSheet:
 
         self.current = checks[0]
         with Attempt(submission, self.assignment, options) as attempt:
+            attempt.meanwhile = partial(_work_ahead, attempt, checks)
             self.isolation = attempt.sandbox.isolation
             for name in checks:
                 with self._checking(name):

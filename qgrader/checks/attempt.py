@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from qgrader.archives import Submission
@@ -36,6 +36,8 @@ class Attempt(ExitStack):
         super().__init__()
         self.submission = submission
         self.assignment = assignment
+        # What the grader can get on with while the program is starting.
+        self.meanwhile: Callable[[], None] = lambda: None
         self._options = options
         self._program: Program | None = None
         self._answering: str | None = None
@@ -86,9 +88,7 @@ class Attempt(ExitStack):
 
     def _start(self, command: str) -> Program:
         process = self.sandbox.start(command, self.build.explain.folder, stdin=True)
-        # The grader's slowest imports wait until now, to load while the program starts.
-        for module in ("numpy.random", "qgrader.checks.who_plays", "qgrader.checks.originality"):
-            import_module(module)
+        self.meanwhile()
         from qgrader.players.program import Program
 
         self._program = Program(process, self.assignment, self.build.explain.finding)
@@ -114,6 +114,12 @@ class Attempt(ExitStack):
         from qgrader.models import find_models
 
         return find_models(self.submission.root, self.submission.files)
+
+    @cached_property
+    def reference_matches(self) -> list[Finding]:
+        from qgrader.checks.originality import reference_findings
+
+        return reference_findings(self.submission, self.models)
 
     @cached_property
     def casting(self) -> Casting:

@@ -1,7 +1,6 @@
 """model: the archive holds a saved model, and that is what plays."""
 
 from qgrader.checks.attempt import Attempt
-from qgrader.checks.originality import reference_findings
 from qgrader.checks.outcome import Outcome
 
 _SUMMARIES = {"no-model": "No saved model", "model-not-used": "The saved model is not what plays"}
@@ -9,7 +8,7 @@ _SUMMARIES = {"no-model": "No saved model", "model-not-used": "The saved model i
 
 def check(attempt: Attempt) -> Outcome:
     casting = attempt.casting
-    findings = [*casting.faults, *reference_findings(attempt.submission, attempt.models)]
+    findings = [*casting.faults, *attempt.reference_matches]
     if casting.faults and not (attempt.assignment.points.balance or attempt.assignment.points.chain):
         findings += attempt.unreported_failure()
     metrics = {"file": casting.file}

@@ -1,13 +1,18 @@
 """The saved model as a player, for when there is no program to ask."""
 
+from __future__ import annotations
+
 import re
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
-from qgrader.archives import Submission
 from qgrader.errors import SubmissionError
 from qgrader.models import Network, SavedModel
 from qgrader.players.episodes import Act
 from qgrader.results import Finding
+
+if TYPE_CHECKING:
+    from qgrader.archives import Submission
 
 _SOURCE_SUFFIXES = (".py", ".java", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", ".bash", ".sh", ".bat")
 _SOURCE_BYTES_READ = 1_000_000
