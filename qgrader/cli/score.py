@@ -32,6 +32,7 @@ def score(
 ) -> None:
     """Play one saved model file on cartpole."""
     from qgrader.assignment import load_assignment
+    from qgrader.errors import SubmissionError
     from qgrader.games import CART_GAMES
     from qgrader.models import SavedModel, load_model
     from qgrader.players.episodes import play_episodes
@@ -47,6 +48,8 @@ def score(
     )
     seeds = range(first, first + (episodes or rules.episodes))
     played = play_episodes(CART_GAMES["cartpole"], greedy(network), seeds, seconds)
+    if played.failure:
+        raise SubmissionError(played.failure)
     metrics = summarise(played, "model", rules)
     metrics["episode_seconds"] = seconds
     if as_json:

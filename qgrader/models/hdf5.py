@@ -17,6 +17,7 @@ class Contents(NamedTuple):
     arrays: dict[str, Array]
     # By "group@attribute".
     texts: dict[str, list[str]]
+    groups: list[str]
 
 
 def read_contents(data: bytes, attributes: tuple[str, ...]) -> Contents:
@@ -39,7 +40,8 @@ def _contents(data: bytes, attributes: tuple[str, ...]) -> Contents:
             for key in attributes
             if key in group.attrs
         }
-        return Contents({name: np.asarray(dataset[()]) for name, dataset in datasets.items()}, texts)
+        arrays = {name: np.asarray(dataset[()]) for name, dataset in datasets.items()}
+        return Contents(arrays, texts, list(groups))
 
 
 def _walk(file: Any) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -14,6 +14,7 @@ from qgrader.models.stored import ZipMembers
 
 _WEIGHTS = "model.weights.h5"
 _IDLE_IN_PLAY = {"InputLayer", "Flatten", "Dropout", "AlphaDropout", "GaussianDropout", "GaussianNoise"}
+_HARMLESS = {*map(str.lower, _IDLE_IN_PLAY), "input", "activation", "relu", "tanh", "sigmoid", "softmax"}
 _USUAL_SETTINGS = {
     "max_value": None,
     "threshold": 0,
@@ -39,6 +40,7 @@ def read(data: bytes) -> Network:
     is_listed = f"{root}@layer_names" in contents.texts
     arrays = _listed_arrays(contents, root) if is_listed else _numbered_arrays(contents)
     if not config:
+        _refuse_unknown_layers(contents, root)
         return stack_arrays(
             arrays,
             transposed=False if is_listed or "/vars/" in "".join(contents.arrays) else None,
@@ -48,6 +50,19 @@ def read(data: bytes) -> Network:
     if any(array.dtype.kind == "f" for array in arrays.values()):
         raise Unsupported("it holds weights that belong to no dense layer")
     return Stack(layers)
+
+
+def _refuse_unknown_layers(contents: hdf5.Contents, root: str) -> None:
+    """A file of weights alone still names its layers, and one with no weights may compute anything."""
+    listed = [f"{root}/{name}".lstrip("/") for name in contents.texts.get(f"{root}@layer_names", [])]
+    numbered = [
+        found[1] for group in contents.groups if (found := re.fullmatch(r"(.*layers/\w+)/vars", group))
+    ]
+    for path in listed or numbered:
+        name = path.rpartition("/")[2]
+        holds_weights = any(array.startswith(f"{path}/") for array in contents.arrays)
+        if not (holds_weights or "input" in name or re.sub(r"[\d_]", "", name.lower()) in _HARMLESS):
+            raise Unsupported(f"it holds weights alone, and does not say what its layer {name} does")
 
 
 def _listed_arrays(contents: hdf5.Contents, root: str) -> dict[str, Array]:

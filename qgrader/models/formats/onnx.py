@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # The format's version, then the producer's name or another early field.
 _START = re.compile(rb"\x08[\x03-\x1f](?:\x12[\0-\x40](?:[\w .-]{2}|\x1a)|[\x3a\x42].)", re.S)
 _KINDS = {1: "<f4", 10: "<f2", 11: "<f8", 16: BFLOAT16}
+_BY_CHANCE = re.compile(rb"Random|Multinomial|Bernoulli")
 _MAX_FIELDS = 200_000
 # Field numbers from onnx.proto: in each kind of message, the fields that lead to a tensor.
 _LEADS_TO = {
@@ -31,7 +32,7 @@ _LEADS_TO = {
     "attribute": {5: "tensor", 6: "graph", 10: "tensor", 11: "graph", 22: "sparse", 23: "sparse"},
     "sparse": {1: "tensor", 2: "tensor"},
 }
-_GRAPH, _GRAPH_WEIGHTS, _GRAPH_INPUT, _GRAPH_OUTPUT = 7, 5, 11, 12
+_GRAPH, _GRAPH_NODES, _GRAPH_WEIGHTS, _GRAPH_INPUT, _GRAPH_OUTPUT, _OPERATOR = 7, 1, 5, 11, 12, 4
 _TENSOR_TYPE, _TENSOR_NAME, _TENSOR_EXTERNAL, _TENSOR_DATA = 2, 8, 13, (4, 9, 10)
 Message = defaultdict[int, list[Any]]
 
@@ -48,6 +49,8 @@ class _Graph(Network):
         self._parameters = [stored.values() for stored in _floats(tensors)]
         require_at_most(sum(array.size for array in self._parameters), MAX_WEIGHTS, "weights")
         graph = _fields(_fields(memoryview(data))[_GRAPH][0])
+        if any(_BY_CHANCE.match(name) for node in graph[_GRAPH_NODES] for name in _fields(node)[_OPERATOR]):
+            raise Unsupported("it acts by chance")
         constants = {
             bytes(name) for tensor in graph[_GRAPH_WEIGHTS] for name in _fields(tensor)[_TENSOR_NAME]
         }
@@ -101,11 +104,11 @@ def _open(data: bytes) -> None:
 def _run(observations: Array, outputs: int) -> Array:
     (slot,) = _session.get_inputs()
     rows = observations.astype({"tensor(double)": "f8", "tensor(float16)": "f2"}.get(slot.type, "f4"))
-    # Exporters fix the batch at one row unless told otherwise.
-    one_by_one = len(slot.shape) == 1 or isinstance(slot.shape[0], int)
-    batches = rows.reshape(-1, *[1] * (len(slot.shape) - 1), rows.shape[1]) if one_by_one else [rows]
-    results = [_session.run(None, {slot.name: batch})[0] for batch in batches]
-    return np.array(results, dtype=np.float32).reshape(len(rows), outputs)
+    # A row at a time, since a graph traced on one observation may mix rows, as advantage.mean() does.
+    # Where the exporter fixed the size of a batch, copies of the row fill it.
+    shape = [size if isinstance(size, int) else 1 for size in slot.shape]
+    results = [_session.run(None, {slot.name: np.resize(row, shape)})[0] for row in rows]
+    return np.array([result.reshape(-1, outputs)[0] for result in results], dtype=np.float32)
 
 
 def _last_size(value: memoryview) -> int:
