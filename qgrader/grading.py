@@ -69,7 +69,7 @@ def open_attempt(path: Path, assignment: Assignment, *, sandbox: bool = True) ->
             yield attempt
 
 
-def _work_ahead(attempt: Attempt, checks: list[str]) -> None:
+def _work_ahead(checks: list[str], attempt: Attempt) -> None:
     """What the later checks need that takes no program. Above all, this loads numpy."""
     for module in (
         "numpy.random",
@@ -132,7 +132,7 @@ class _ScoreSheet:
 
         self.current = checks[0]
         with Attempt(submission, self.assignment, options) as attempt:
-            attempt.meanwhile = partial(_work_ahead, attempt, checks)
+            attempt.meanwhile = partial(_work_ahead, checks)
             self.isolation = attempt.sandbox.isolation
             for name in checks:
                 with self._checking(name):

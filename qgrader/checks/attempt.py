@@ -37,7 +37,7 @@ class Attempt(ExitStack):
         self.submission = submission
         self.assignment = assignment
         # What the grader can get on with while the program is starting.
-        self.meanwhile: Callable[[], None] = lambda: None
+        self.meanwhile: Callable[[Attempt], None] = lambda attempt: None
         self._options = options
         self._program: Program | None = None
         self._answering: str | None = None
@@ -88,7 +88,7 @@ class Attempt(ExitStack):
 
     def _start(self, command: str) -> Program:
         process = self.sandbox.start(command, self.build.explain.folder, stdin=True)
-        self.meanwhile()
+        self.meanwhile(self)
         from qgrader.players.program import Program
 
         self._program = Program(process, self.assignment, self.build.explain.finding)

@@ -1,5 +1,6 @@
 """Worker processes on this machine. Unlike a ProcessPoolExecutor, they carry on when one of them dies."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -98,6 +99,10 @@ def _serve(tasks: Sequence[Task], pipe: Connection, inherited: list[Connection],
     with suppress(EOFError, ConnectionError):
         while os.getppid() == coordinator:
             pipe.send_bytes(msgspec.msgpack.encode(run_job(*tasks[pipe.recv()])))
+            # A student's episodes are megabytes in a few objects, too few to set the collector off.
+            # What is left is frozen, so that the next collection looks at one student's objects only.
+            gc.collect()
+            gc.freeze()
 
 
 def all_cores() -> int:

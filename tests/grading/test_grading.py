@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from qgrader.archives import digest
 from qgrader.assignment import Assignment, Environment, ModelRules, Points
+from qgrader.checks.attempt import Attempt
 from qgrader.grading import grade_submission
 from qgrader.results import Report
 from tests.grading.agents import NO_CHAIN, grade, linear_weights, model_json, points, program, submission
@@ -33,6 +35,16 @@ def test_the_report_is_repeatable_and_keeps_the_seed_and_the_folder(tmp_path):
     assert first == second
     assert b"987654321" not in first
     assert (reports[0].score, reports[0].isolation, digest(folder)) == (100, "full", before)
+
+
+def test_a_graded_attempt_is_freed_without_the_collector(tmp_path):
+    gc.collect()
+    gc.disable()
+    try:
+        grade(tmp_path)
+        assert not [found for found in gc.get_objects() if type(found) is Attempt]
+    finally:
+        gc.enable()
 
 
 def test_a_failed_gate_runs_nothing(tmp_path):
