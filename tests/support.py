@@ -4,9 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from qgrader.sandbox import find_tool
+
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "submissions_example"
 QGRADE = str(Path(sys.executable).with_name("qgrade"))
+
+
+def needs(*tools):
+    return pytest.mark.skipif(not all(map(find_tool, tools)), reason=f"needs {', '.join(tools)}")
 
 
 def write_tree(folder, files):

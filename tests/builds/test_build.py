@@ -2,7 +2,7 @@ import pytest
 
 from qgrader.assignment import Assignment, Limits, Points
 from tests.grading.agents import BUILD, grade, model_json, program
-from tests.support import codes
+from tests.support import codes, needs
 
 START_ONLY = Assignment(points=Points(10, 10, 0, 0, 0))
 BATCH = """@echo off
@@ -82,6 +82,7 @@ def test_of_several_readings_the_one_that_answers_counts(tmp_path, printed, comm
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig"])
+@needs("javac")
 def test_java_source_as_windows_saves_it_compiles(tmp_path, encoding):
     source = {"Main.java": "class Main {} // café\n".encode(encoding)}
     assert build(tmp_path, "set -e; javac Main.java\n" + BUILD, extra=source).score == 20
@@ -92,6 +93,7 @@ def test_of_several_readings_the_failure_in_the_students_code_is_shown(tmp_path)
     assert report.findings[0].place == "agent/play.py:1"
 
 
+@needs("make", "g++")
 def test_make_rebuilds_a_program_that_was_handed_in(tmp_path):
     files = {
         "Makefile": "zz: run.sh\n\tcp run.sh zz\n",
@@ -149,6 +151,7 @@ def test_with_no_command_the_option_grades_the_rest(tmp_path):
     assert build(tmp_path, "python3 main.py", command="python3 main.py").score == 10
 
 
+@needs("g++")
 def test_a_compiler_error_is_quoted_with_its_place(tmp_path):
     source = {"main.cpp": b"int main() {\n  return caf\xe9 + missing;\n}\n"}
     (stopped,) = build(tmp_path, "#!/bin/bash -e\ng++ main.cpp\necho ./a.out", extra=source).findings
@@ -167,6 +170,7 @@ def test_a_missing_compiler_is_our_error(tmp_path, monkeypatch, options):
     assert (report.status, report.score) == ("error", None)
 
 
+@needs("g++")
 def test_a_misspelled_command_or_a_faked_missing_compiler_is_the_students(tmp_path):
     (finding,) = build(tmp_path, "set -e\njavacc Main.java").findings
     assert (finding.code, finding.place) == ("build-failed", "build.bash:2")

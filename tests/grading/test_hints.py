@@ -6,7 +6,7 @@ import pytest
 
 from qgrader.assignment import Assignment, BalanceRules, Limits, Points
 from tests.grading.agents import LOAD_JSON, grade, model_json, program
-from tests.support import codes
+from tests.support import codes, needs
 
 IMPATIENT = Assignment(points=Points(chain=0), limits=Limits(start_seconds=0.5))
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
@@ -24,11 +24,11 @@ NO_LIBRARY = {"m.cpp": "int main() {}", "build.bash": "g++ m.cpp -o cart -lmissi
         ({"main.py": program(LOAD_JSON + "; print('@qgrade ready')")}, "balance", "too many"),
         ({"main.py": program("open('models\\\\net.txt')")}, "start", "separated by /"),
         ({"model.json": LFS_POINTER}, "model", "git lfs pull"),
-        ({"build.bash": "echo java Main"}, "start", "with its package"),
+        pytest.param({"build.bash": "echo java Main"}, "start", "with its package", marks=needs("java")),
         ({"build.bash": "echo ./cart", "cart": b"\xcf\xfa\xed\xfe" + bytes(99)}, "start", "another kind"),
         ({"model.json": None, "net.pkl": ZEROS, "main.py": program(LOAD_PICKLE)}, "model", "all zero"),
         ({"main.py": program().replace('= "ready"', '= "unknown"')}, "start", "-a assignment.toml"),
-        (NO_LIBRARY, "start", "compiler's error"),
+        pytest.param(NO_LIBRARY, "start", "compiler's error", marks=needs("g++")),
     ],
 )
 def test_the_hint_names_the_slip(tmp_path, files, check, words):

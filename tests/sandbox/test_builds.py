@@ -7,7 +7,7 @@ import pytest
 from qgrader.assignment import Environment
 from qgrader.errors import GraderError
 from qgrader.sandbox.packages import package_files
-from tests.support import write_tree
+from tests.support import needs, write_tree
 
 
 def test_ordinary_shell_work(run):
@@ -19,6 +19,7 @@ def test_ordinary_shell_work(run):
     assert run(script)[1:] == (0, "ran\n2020\npiped\nsurvived\n", "warned\n")
 
 
+@needs("javac", "g++", "make")
 def test_compilers(run):
     files = {
         "A.java": 'class A { public static void main(String[] a) { System.out.println("java"); } }',
@@ -105,6 +106,7 @@ def test_the_tree_is_copied_and_paths_are_tidied(sandbox, tmp_path):
         box.write("late", b"")
 
 
+@needs("g++")
 def test_a_failing_build_reads_the_same_each_time(sandbox):
     def output():
         box = sandbox({"a.cpp": "int f(); int main() { return f(); }"})

@@ -6,11 +6,13 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from qgrader.assignment import Environment, Limits
 from qgrader.sandbox import open_sandbox
+from qgrader.sandbox.packages import package_files
 from tests.support import ROOT
 
 MESS = """
@@ -84,19 +86,23 @@ def test_threads_can_run_jobs_at_once(run):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="these tests are running as an ordinary user already")
 def test_all_of_this_holds_for_an_ordinary_user():
-    # The interpreter may lie in root's home folder, so the system's own runs the same packages.
+    # The interpreter, the checkout and the packages may all lie where only root can go.
     private = any(not folder.stat().st_mode & 0o001 for folder in Path(sys.executable).resolve().parents)
-    environment = {
-        "PATH": "/usr/bin:/bin",
-        "PYTHONPATH": os.pathsep.join([str(ROOT), *filter(is_site, sys.path)]),
-    }
-    command = ["/usr/bin/python3" if private else sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
-    result = subprocess.run(
-        [*command, "-k", "not end_to_end", Path(__file__).parent],
-        env=environment, cwd="/", user=54321, group=54321, extra_groups=[], capture_output=True, text=True,
-    )  # fmt: skip
+    python = "/usr/bin/python{}.{}".format(*sys.version_info) if private else Path(sys.executable).resolve()
+    if not os.path.exists(python):
+        pytest.skip("needs this version of Python where every user can read it")
+    packages = ["pytest", "hypothesis", "numpy", "msgspec", "landlockpy", "jinja2"]
+    with TemporaryDirectory() as folder:
+        site = Path(folder, "site-packages")
+        site.mkdir()
+        subprocess.run(["cp", "-r", *package_files(packages, list(map(Path, sys.path))), site], check=True)
+        subprocess.run(
+            ["cp", "-r", ROOT / "qgrader", ROOT / "tests", ROOT / "pyproject.toml", folder], check=True
+        )
+        subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+        result = subprocess.run(
+            [python, "-m", "pytest", "-p", "no:cacheprovider", "-k", "not end_to_end", "tests/sandbox"],
+            env={"PATH": "/usr/bin:/bin", "PYTHONPATH": f"{folder}:{site}"}, cwd=folder,
+            user=54321, group=54321, extra_groups=[], capture_output=True, text=True,
+        )  # fmt: skip
     assert result.returncode == 0, result.stdout + result.stderr
-
-
-def is_site(path):
-    return path.endswith("-packages")

@@ -1,7 +1,6 @@
 """Making and running the starter kits, as a student would."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,16 +8,14 @@ from pathlib import Path
 import pytest
 
 from qgrader.starters import LANGUAGES, kit_files
-from tests.support import EXAMPLES, write_tree
+from tests.support import EXAMPLES, needs, write_tree
 
 _COMPILERS = {"java": "javac", "cpp": "g++"}
 
 
 def needing(language, *values):
     """A test's parameters, skipped where the language's compiler is missing."""
-    compiler = _COMPILERS.get(language)
-    missing = compiler is not None and not shutil.which(compiler)
-    return pytest.param(*values, marks=pytest.mark.skipif(missing, reason=f"needs {compiler}"))
+    return pytest.param(*values, marks=needs(_COMPILERS.get(language, "python3")))
 
 
 each_language = pytest.mark.parametrize("language", [needing(name, name) for name in LANGUAGES])
