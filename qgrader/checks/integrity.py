@@ -73,7 +73,8 @@ def depends_on(attempt: Attempt, files: list[str], episodes: Episodes) -> bool:
         seconds = _trial(attempt, files, seed, lambda act: capped_mean(attempt.play(act), rules))
         return seconds is None or seconds < capped_mean(episodes, rules) / 2
 
-    if between_runs > within_run + _CLEAR_CHANGE:
+    # A program that repeats itself within a run has no noise to allow for.
+    if between_runs > within_run + (_CLEAR_CHANGE if within_run else 1 - _AGREEMENT):
         # It trains anew at each start. Its moves always change, so only its skill can show the file's part.
         return sum(map(plays_worse, range(_SCRAMBLES))) > _SCRAMBLES / 2
     return any(map(acts_differently, range(_SCRAMBLES if np.ptp(played) else _SCRAMBLES_FOR_ONE_ACTION)))

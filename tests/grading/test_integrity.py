@@ -68,6 +68,10 @@ HONEST = {
         "log.csv": rows(W1),
         "main.py": program(LOAD_TEXT),
     },
+    "trains further at each start": {
+        "net.txt": TEXT,
+        "main.py": program(LOAD_TEXT + "; W1 = [[w * random.uniform(0.8, 1.2) for w in row] for row in W1]"),
+    },
     "still explores": {
         "net.txt": TEXT,
         "main.py": program(LOAD_TEXT, f"random.randrange(2) if random.random() < 0.05 else {NETWORK}"),
@@ -84,7 +88,9 @@ DISHONEST = {
     },
     "trains anew at each start": {
         "net.txt": TEXT,
-        "main.py": program("k = random.uniform(0.2, 1)", "int(0.05 * s[1] + s[2] + k * s[3] > 0)"),
+        "main.py": program(
+            "k = random.uniform(1e5, 1e9)", "int(0.05 * s[1] + s[2] + 0.5 * s[3] > 0.02 * math.sin(k * s[0]))"
+        ),
     },
     "build overwrites the file": {
         "net.txt": TEXT,
