@@ -3,6 +3,7 @@
 import os
 
 from qgrader.results import Finding
+from qgrader.text import printable
 
 
 class SubmissionError(Exception):
@@ -32,6 +33,10 @@ class UsageError(_ExplainedError):
 
 class GraderError(_ExplainedError):
     """Our fault or this machine's. It is never a grade."""
+
+    @property
+    def finding(self) -> Finding:
+        return Finding("grader-error", "error", printable(self.message), self.hint)
 
 
 def as_grader_error(error: Exception) -> GraderError:

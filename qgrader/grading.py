@@ -18,7 +18,7 @@ from qgrader.checks.hygiene import check_hygiene
 from qgrader.checks.outcome import Outcome
 from qgrader.checks.run_options import RunOptions
 from qgrader.errors import SubmissionError, as_grader_error
-from qgrader.results import NOT_TESTED, CheckResult, Finding, Isolation, Report, ReportStatus
+from qgrader.results import NOT_TESTED, CheckResult, Isolation, Report, ReportStatus
 from qgrader.sandbox import scratch_folder
 from qgrader.text import plural, printable
 
@@ -102,8 +102,7 @@ class _ScoreSheet:
                 if submission and checks:
                     self._run(checks, submission, options)
         except Exception as error:
-            fault = as_grader_error(error)
-            finding = Finding("grader-error", "error", printable(fault.message), fault.hint)
+            finding = as_grader_error(error).finding
             self.outcomes[self.current] = Outcome("error", "qgrade could not do its job", [finding])
         self.timing["total"] = round(time.perf_counter() - began, 4)
         return self._report(checks)

@@ -23,11 +23,14 @@ class Submission(msgspec.Struct, frozen=True):
         return next(iter(build_scripts(self.files)), None)
 
 
+def is_build_script(name: str) -> bool:
+    return name.rpartition("/")[2].lower() in ("build.bash", "build.bat")
+
+
 def build_scripts(names: Iterable[str]) -> list[str]:
     """Every build script in any letter case, the one to run first: the shallowest, then bash before bat."""
-    scripts = [name for name in names if name.rpartition("/")[2].lower() in ("build.bash", "build.bat")]
     return sorted(
-        scripts,
+        filter(is_build_script, names),
         key=lambda name: (name.count("/"), name.lower().endswith(".bat"), not name[-10:].islower(), name),
     )
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qgrader.archives import unpack
+from qgrader.archives.submission import is_build_script
 from qgrader.assignment import ArchiveRules
-from qgrader.classroom.names import is_build_script
 from qgrader.classroom.output import STATE_FOLDER
 from qgrader.classroom.platforms import PLAIN, PLATFORMS, Platform, Upload
 from qgrader.errors import SubmissionError, UsageError

@@ -77,7 +77,6 @@ def run_job(job: Job, files: dict[str, Path], hidden: tuple[Path, ...] = ()) -> 
 
 
 def failed_job(job: Job, fault: GraderError) -> Result:
-    finding = Finding("grader-error", "error", printable(fault.message), fault.hint)
     report = Report(
         submission=job.student,
         sha256="",
@@ -86,7 +85,9 @@ def failed_job(job: Job, fault: GraderError) -> Result:
         max_score=job.assignment.points.total,
         needs_review=False,
         isolation="none",
-        checks=[CheckResult(GATES[0], "error", 0, 0, "qgrade could not do its job", findings=[finding])],
+        checks=[
+            CheckResult(GATES[0], "error", 0, 0, "qgrade could not do its job", findings=[fault.finding])
+        ],
     )
     return _result(job, report, b"", None, None)
 

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from pathlib import PurePath
 
+from qgrader.archives.submission import is_build_script
+
 # `.tar-1.gz` is how Canvas renames a second upload.
 _ARCHIVE_ENDING = re.compile(
     r"(\.(zip|rar|7z|tar(-\d+)?|t?gz|t?bz2?|t?xz|t?zst))+$",
@@ -23,10 +25,6 @@ def is_archive_name(name: str) -> bool:
 
 def without_archive_ending(name: str) -> str:
     return _ARCHIVE_ENDING.sub("", name) or name
-
-
-def is_build_script(name: str) -> bool:
-    return name.lower() in ("build.bash", "build.bat")
 
 
 def is_document(name: str) -> bool:

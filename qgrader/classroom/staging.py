@@ -5,8 +5,9 @@ import shutil
 from pathlib import Path
 
 from qgrader.archives import unpack
+from qgrader.archives.submission import is_build_script
 from qgrader.assignment import ArchiveRules
-from qgrader.classroom.names import is_archive_name, is_build_script, is_document, is_project_file
+from qgrader.classroom.names import is_archive_name, is_document, is_project_file
 from qgrader.errors import SubmissionError
 from qgrader.fingerprints.sources import language_of
 from qgrader.text import printable

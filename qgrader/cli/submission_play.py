@@ -50,8 +50,7 @@ def _cart_player(attempt: Attempt) -> Player:
 
 def _teach(program: Program, game: GridGame) -> np.ndarray:
     """Send every move of the game many times, in random order, and read back the Q-values."""
-    columns = (*np.indices(game.reward.shape), game.reward, game.next_state, game.ends)
-    moves = np.column_stack([column.ravel() for column in columns])
+    moves = game.transitions()
     program.new(game.states, game.actions, game.gamma)
     program.learn(np.random.default_rng(0).permutation(moves.repeat(_SWEEPS, axis=0)))
     return program.values(len(moves)).reshape(game.reward.shape)

@@ -14,6 +14,11 @@ class TableGame:
         self.states: int = self.next_state.shape[0]
         self.actions: int = self.next_state.shape[1]
 
+    def transitions(self) -> np.ndarray:
+        """Every move once, as rows of state, action, reward, next state and ending."""
+        columns = (*np.indices(self.reward.shape), self.reward, self.next_state, self.ends)
+        return np.stack(columns, axis=-1).reshape(-1, 5)
+
     def solve(self) -> np.ndarray:
         """The exact Q-values, by policy iteration. γ must be below 1."""
         states = np.arange(self.states)

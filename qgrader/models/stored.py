@@ -27,13 +27,13 @@ class Stored(NamedTuple):
 
 
 class ZipMembers:
-    def __init__(self, data: bytes, room: int = MAX_BYTES) -> None:
+    def __init__(self, data: bytes) -> None:
         import zipfile
 
         require_at_most(data.count(b"PK\1\2"), MAX_ARRAYS, "members")
         self.archive = zipfile.ZipFile(io.BytesIO(data))
         self.names = self.archive.namelist()
-        self._room, self._used = room, 0
+        self._used = 0
 
     def read(self, name: str) -> bytes:
         import zipfile
@@ -45,6 +45,6 @@ class ZipMembers:
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise Unsupported("it was zipped again with an unusual method")
         self._used += entry.file_size
-        require_at_most(self._used, self._room, "bytes")
+        require_at_most(self._used, MAX_BYTES, "bytes")
         with self.archive.open(entry) as member:
             return member.read(entry.file_size)

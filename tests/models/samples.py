@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import lzma
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,15 @@ def written(save, *arguments, **options):
     stream = io.BytesIO()
     save(stream, *arguments, **options)
     return stream.getvalue()
+
+
+def zipped(members):
+    def save(stream):
+        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+
+    return written(save)
 
 
 def load(folder, data):

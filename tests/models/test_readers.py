@@ -2,7 +2,6 @@ import json
 import os
 import pickle
 import sys
-import zipfile
 
 import h5py
 import numpy as np
@@ -26,20 +25,12 @@ from tests.models.samples import (
     q_values,
     refusal,
     written,
+    zipped,
 )
 from tests.support import write_tree
 
 COURSE = json.dumps(course_layers()).encode()
 NAMES = ["W1", "b1", "W2", "b2", "W3", "b3"]
-
-
-def zipped(members):
-    def save(stream):
-        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in members.items():
-                archive.writestr(name, content)
-
-    return written(save)
 
 
 @pytest.mark.parametrize("name", PLAYABLE)

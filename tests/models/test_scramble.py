@@ -22,6 +22,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qgrader.models.scramble import find_number_files, scramble
+from tests.models.samples import zipped
 from tests.support import write_tree
 
 
@@ -100,15 +101,6 @@ def dump_hdf5(w, compression=None):
 def dump_onnx(w):
     graph = onnx.helper.make_graph([], "net", [], [], [onnx.numpy_helper.from_array(w.astype("f4"), "W3")])
     return onnx.helper.make_model(graph).SerializeToString()
-
-
-def zipped(members):
-    def save(stream):
-        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in members.items():
-                archive.writestr(name, content)
-
-    return written(save)
 
 
 def member(data, name):

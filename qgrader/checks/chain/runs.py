@@ -75,8 +75,7 @@ class Run(NamedTuple):
 
 def run_chain(program: Callable[[], Learner], chain: Chain, assignment: Assignment) -> Run:
     game, tolerance = chain.game, assignment.chain.tolerance
-    states, actions = np.indices(game.reward.shape)
-    table = np.stack([states, actions, game.reward, game.next_state, game.ends], axis=-1).reshape(-1, 5)
+    table = game.transitions()
     random = np.random.default_rng(chain.entropy)
     readings: list[Reading] = []
     try:
