@@ -7,8 +7,9 @@ from typing import IO
 from qgrader.archives import problems
 from qgrader.archives.budget import Budget
 from qgrader.archives.members import Member
-from qgrader.archives.names import shown, tidy_name
+from qgrader.archives.names import tidy_name
 from qgrader.archives.signatures import HEAD_BYTES, archive_kind, describe
+from qgrader.text import shown
 
 
 def kind_of(path: Path) -> str | None:

@@ -52,13 +52,3 @@ def fits(name: str) -> bool:
 def parents(name: str) -> Iterator[str]:
     while name := name.rpartition("/")[0]:
         yield name
-
-
-def shown(name: str) -> str:
-    """A name cut to a length that suits a message."""
-    return name if len(name) <= 160 else f"{name[:100]}…{name[-50:]}"
-
-
-def listed(names: list[str], most: int = 5) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(shown, names[:most])) + rest

@@ -10,15 +10,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from qgrader.archives.budget import Budget
-from qgrader.archives.contents import HEAD_BYTES, SOURCE_BYTES, is_compiled, is_source
 from qgrader.archives.formats import read_archive
-from qgrader.archives.names import listed, parents, tidy_name
+from qgrader.archives.names import parents, tidy_name
 from qgrader.archives.signatures import archive_kind
 from qgrader.archives.submission import build_scripts, forbidden_files
 from qgrader.archives.working_folder import ENVIRONMENT, IGNORED, LOG, walk
 from qgrader.assignment import ArchiveRules
 from qgrader.errors import GraderError, SubmissionError
+from qgrader.filekinds import HEAD_BYTES, SOURCE_BYTES, is_compiled, is_own_source
 from qgrader.results import Report
+from qgrader.text import listed
 
 _FORBIDDEN, _COMPILED, _EARLIER = "forbidden extension", "compiled", "earlier archive"
 _QUOTED_NAME = re.compile(rb"[\"'/\\]([\w+-][\w .+-]{0,100})(?=[\"'])")
@@ -92,7 +93,7 @@ def _rescue(
     folder: Path, reasons: dict[str, str], spare: list[str], find_models: Finder, find_numbers: Finder
 ) -> dict[str, str]:
     """What the program may need among the files that would be left out."""
-    sources = (name for name, why in reasons.items() if not why and is_source(name))
+    sources = (name for name, why in reasons.items() if not why and is_own_source(name))
     quoted = {
         match.decode()
         for name in sources

@@ -4,9 +4,9 @@ import errno
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from qgrader.archives.names import shown
 from qgrader.errors import GraderError, SubmissionError
 from qgrader.results import Finding
+from qgrader.text import shown
 
 MAKE_A_ZIP = "Make a zip of your project folder: `qgrade pack FOLDER -o submission.zip` does it."
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from qgrader.archives.budget import Budget
 from qgrader.archives.links import copies_for_links
 from qgrader.archives.members import Member, read_chunks
-from qgrader.archives.names import MAX_NAME_BYTES, fits, is_junk, listed, shown, split_name, tidy_name
+from qgrader.archives.names import MAX_NAME_BYTES, fits, is_junk, split_name, tidy_name
 from qgrader.archives.problems import MAKE_A_ZIP, damaged, outside
 from qgrader.archives.submission import Submission
 from qgrader.results import Finding
-from qgrader.text import plural
+from qgrader.text import listed, plural, shown
 
 _LINK = "link", "leading nowhere inside the submission", "If your program needs one, put the real file there."
 _SPECIAL = "special file", "(device, pipe or socket)", "Only ordinary files and folders can be handed in."

@@ -8,13 +8,14 @@ from qgrader.archives.budget import Budget
 from qgrader.archives.folders import read_folder
 from qgrader.archives.formats import read_archive
 from qgrader.archives.members import Member
-from qgrader.archives.names import shown, tidy_name
+from qgrader.archives.names import tidy_name
 from qgrader.archives.problems import not_an_archive, too_large
 from qgrader.archives.submission import Submission
 from qgrader.archives.tree import write_tree
 from qgrader.archives.wrappers import wrapped_archive
 from qgrader.assignment import ArchiveRules
 from qgrader.errors import GraderError
+from qgrader.text import shown
 
 _MAX_WRAPPERS = 4
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from qgrader.archives import Submission
-from qgrader.archives.contents import HEAD_BYTES, is_compiled
 from qgrader.assignment import Assignment
 from qgrader.builds.run_command import find_run_commands
 from qgrader.builds.script import Launch, Script, install_scripts
+from qgrader.filekinds import HEAD_BYTES, is_compiled
 from qgrader.players.failures import BUILD, Explainer
 from qgrader.players.messages import has_compiler_error
 from qgrader.results import Finding

@@ -5,13 +5,12 @@ import re
 from collections import Counter
 
 from qgrader.archives import Submission
-from qgrader.archives.names import listed, shown
 from qgrader.archives.submission import build_scripts, forbidden_files
 from qgrader.assignment import Assignment
 from qgrader.checks.outcome import Outcome
 from qgrader.checks.portability import portability_warnings
 from qgrader.results import Finding
-from qgrader.text import plural
+from qgrader.text import listed, plural, shown
 
 _MOST_LISTED = 20
 _NEARLY_A_SCRIPT = re.compile(

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from qgrader.archives import Submission
-from qgrader.archives.contents import HEAD_BYTES, SOURCE_BYTES, is_compiled, is_source
-from qgrader.archives.names import listed, shown
 from qgrader.assignment import Assignment
 from qgrader.checks.imports import ImportScan
+from qgrader.filekinds import HEAD_BYTES, SOURCE_BYTES, is_compiled, is_own_source
 from qgrader.results import Finding
-from qgrader.text import plural
+from qgrader.text import listed, plural, shown
 
 _MOST_PATHS = 10
 _MOST_CANDIDATES = 30
@@ -41,7 +40,7 @@ def portability_warnings(
     for name in submission.files:
         if name in forbidden:
             continue
-        source = is_source(name)
+        source = is_own_source(name)
         with open(os.path.join(submission.root, name), "rb", buffering=0) as file:
             data = file.read(SOURCE_BYTES if source else HEAD_BYTES)
         if is_compiled(name, data):

@@ -93,8 +93,7 @@ def _try_out(archive: Path, assignment: "Assignment", *, sandbox: bool) -> tuple
 
 
 def _print_reasons(selection: "Selection") -> None:
-    from qgrader.archives.names import listed
-    from qgrader.text import printable
+    from qgrader.text import listed, printable
 
     for heading, reasons in (("Left out", selection.left_out), ("Kept all the same", selection.rescued)):
         if reasons:
