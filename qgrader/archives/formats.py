@@ -1,5 +1,6 @@
 """Choosing the reader for a file. Each is imported when it is needed, since start-up is most of a check."""
 
+import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import IO
@@ -9,12 +10,34 @@ from qgrader.archives.budget import Budget
 from qgrader.archives.members import Member
 from qgrader.archives.names import tidy_name
 from qgrader.archives.signatures import HEAD_BYTES, archive_kind, describe
+from qgrader.archives.submission import build_scripts
 from qgrader.text import shown
 
+# The entries that together mark a zip as one PyTorch, Keras, Stable-Baselines3 or Java file.
+_FILE_FORMATS = (
+    (r"[^/]+/data\.pkl", r"[^/]+/(?:data/0|version|\.data/version)"),
+    (r"model\.weights\.(?:h5|npz)", r"config\.json"),
+    (r"policy\.pth", r"data"),
+    (r"META-INF/MANIFEST\.MF",),
+)
 
-def kind_of(path: Path) -> str | None:
+
+def head_of(path: Path, size: int = HEAD_BYTES) -> bytes:
     with path.open("rb") as file:
-        return archive_kind(file.read(HEAD_BYTES))
+        return file.read(size)
+
+
+def holds_files(path: Path, budget: Budget) -> bool:
+    """Whether it is an archive that a person made. Many a saved model is a zip too."""
+    kind = archive_kind(head_of(path))
+    if kind != "zip":
+        return kind is not None
+    names = [tidy_name(member.name) for member in read_archive(path, budget)]
+    is_npz = {name[-4:] for name in names} == {".npy"}
+    is_one_file = is_npz or any(
+        all(any(re.fullmatch(mark, name) for name in names) for mark in marks) for marks in _FILE_FORMATS
+    )
+    return not is_one_file or bool(build_scripts(names))
 
 
 def read_archive(path: Path, budget: Budget) -> Generator[Member, None, None]:

@@ -19,12 +19,16 @@ _ANY = re.compile(
     b"|".join(b"(?P<%s>%s)" % (kind.encode(), rule) for kind, rule in _SIGNATURES.items()), re.S
 )
 
-_OTHERS = {
+_NEVER_A_MODEL = {
     rb"%PDF": "a PDF document",
     rb"(?i)\s*<(?:!doctype|html)": "a web page, perhaps saved in place of a download",
     rb"version https://git-lfs": "a Git LFS pointer",
-    rb"MZ": "a Windows program or a self-extracting archive",
     rb"L\x00\x00\x00\x01\x14|book\x00\x00\x00\x00mark": "a shortcut to another file",
+    rb"\Z": "an empty file",
+}
+_OTHERS = {
+    **_NEVER_A_MODEL,
+    rb"MZ": "a Windows program or a self-extracting archive",
     rb"[^\x00-\x08]+\Z": "a text file",
 }
 
@@ -37,3 +41,7 @@ def archive_kind(head: bytes) -> str | None:
 def describe(head: bytes) -> str:
     """What a file that is no archive seems to be."""
     return next((name for rule, name in _OTHERS.items() if re.match(rule, head)), "some other kind of file")
+
+
+def may_be_a_model(head: bytes) -> bool:
+    return not any(re.match(rule, head) for rule in _NEVER_A_MODEL)

@@ -1,36 +1,44 @@
 """From whatever a student handed in to a pristine folder."""
 
 import os
+import re
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from qgrader.archives.budget import Budget
 from qgrader.archives.folders import read_folder
-from qgrader.archives.formats import read_archive
-from qgrader.archives.members import Member
+from qgrader.archives.formats import head_of, holds_files, read_archive
+from qgrader.archives.members import Member, read_chunks
 from qgrader.archives.names import tidy_name
 from qgrader.archives.problems import not_an_archive, too_large
+from qgrader.archives.signatures import describe, may_be_a_model
 from qgrader.archives.submission import Submission
 from qgrader.archives.tree import write_tree
-from qgrader.archives.wrappers import wrapped_archive
 from qgrader.assignment import ArchiveRules
 from qgrader.errors import GraderError
 from qgrader.text import shown
 
 _MAX_WRAPPERS = 4
+_PAPERWORK = re.compile(r"(?i)\.(?:pdf|txt|md|docx?|odt|rtf|html?|png|jpe?g)\Z|(?:^|/)readme\Z")
 
 
-def unpack(source: Path, destination: Path, rules: ArchiveRules, *, unwrap: bool = True) -> Submission:
+def unpack(
+    source: Path, destination: Path, rules: ArchiveRules, *, unwrap: bool = True, bare_model: bool = False
+) -> Submission:
     """Copy an archive or a folder into a new or empty folder. With `unwrap`, a lone inner archive is opened.
 
+    With `bare_model`, a file that is no archive of files is itself the submission.
     Raises SubmissionError for what is wrong with the submission, and GraderError for what is wrong here.
     """
     budget = Budget(rules)
     try:
         destination.mkdir(parents=True, exist_ok=True)
+        if bare_model and source.is_file() and not holds_files(source, budget):
+            return _copy_model(source, destination, budget)
         submission = _unpack_once(source, destination, budget)
         for _ in range(_MAX_WRAPPERS + 1):
-            inner = wrapped_archive(submission, budget) if unwrap else None
+            inner = _wrapped_archive(submission, budget) if unwrap else None
             if inner is None:
                 return submission
             submission = _unwrap(submission, inner, budget)
@@ -62,10 +70,27 @@ def _unpack_once(source: Path, destination: Path, budget: Budget) -> Submission:
         return write_tree(members, destination, budget)
 
 
+def _copy_model(source: Path, destination: Path, budget: Budget) -> Submission:
+    if not may_be_a_model(head := head_of(source)):
+        raise not_an_archive(
+            f"This is not a saved model, a zip or a tarball: it is {describe(head)}.",
+            "Hand in the file that your training saved, such as model.pth.",
+        )
+    with source.open("rb") as file:
+        member = Member(source.name, "file", source.stat().st_size, chunks=read_chunks(file))
+        return write_tree([member], destination, budget)
+
+
+def _wrapped_archive(submission: Submission, budget: Budget) -> str | None:
+    """The one archive in a submission that holds nothing else, a report or a note aside."""
+    names = submission.files
+    if len(names) > 1:
+        names = [name for name in names if not _PAPERWORK.search(name)]
+    return names[0] if len(names) == 1 and holds_files(submission.root / names[0], budget) else None
+
+
 def _unwrap(outer: Submission, inner: str, budget: Budget) -> Submission:
     """Put the content of the inner archive in the place of the outer one's."""
-    import tempfile
-
     entries = list(outer.root.iterdir())
     with tempfile.TemporaryDirectory(dir=outer.root) as aside:
         for entry in entries:

@@ -82,13 +82,13 @@ def seven_zip_bytes(files, **options):
     return buffer.getvalue()
 
 
-def unpacked(tmp_path, source, unwrap=True, **rules):
+def unpacked(tmp_path, source, unwrap=True, bare_model=False, **rules):
     """Unpack bytes or a path into a fresh folder, two levels below tmp_path."""
     place = Path(tempfile.mkdtemp(dir=tmp_path))
     if isinstance(source, bytes):
         (place / "upload.tar-1.gz").write_bytes(source)
         source = place / "upload.tar-1.gz"
-    return unpack(source, place / "out", ArchiveRules(**rules), unwrap=unwrap)
+    return unpack(source, place / "out", ArchiveRules(**rules), unwrap=unwrap, bare_model=bare_model)
 
 
 def refusal(tmp_path, source, **rules):
