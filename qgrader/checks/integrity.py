@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qgrader.errors import GraderError, SubmissionError
-from qgrader.models import Network, SavedModel
+from qgrader.models import Network, SavedModel, Shape
 from qgrader.players.episodes import Act, Episodes
-from qgrader.players.saved_model import fits_cartpole, greedy
+from qgrader.players.saved_model import fits, greedy
 from qgrader.players.summary import capped_mean
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def agreeing_network(models: list[SavedModel], episodes: Episodes) -> tuple[Netw
         return None
     observations, actions = _sample(episodes)
     for model in models:
-        if model.network is None or not fits_cartpole(model.network):
+        if model.network is None or not fits(model.network, Shape(4, 2)):
             continue
         # Trying each activation guesses nothing: the program's own moves confirm or refute it.
         for activation in ("relu", "tanh", "sigmoid") if model.network.needs_activation else (None,):

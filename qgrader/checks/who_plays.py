@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from qgrader.checks.integrity import agreeing_network, depends_on
 from qgrader.errors import SubmissionError
-from qgrader.models import Network
+from qgrader.models import Network, Shape
 from qgrader.models.refusals import MAX_BYTES
 from qgrader.players.episodes import Episodes
 from qgrader.players.saved_model import choose, greedy, playable
@@ -94,8 +94,8 @@ def _saved_model(attempt: Attempt) -> Casting:
     if not attempt.models or attempt.assignment.balance.game != "cartpole":
         return Casting(faults=(_OWN_FORMAT if _number_files(attempt) else _no_model(attempt),))
     try:
-        model = choose(attempt.models, attempt.submission)
-        network = playable(model, attempt.assignment.model.activation)
+        model = choose(attempt.models, attempt.submission, Shape(4, 2))
+        network = playable(model, attempt.assignment.model.activation, Shape(4, 2))
     except SubmissionError as error:
         return Casting(faults=(error.finding,))
     episodes = attempt.play(greedy(network))

@@ -34,7 +34,7 @@ def score(
     from qgrader.assignment import load_assignment
     from qgrader.errors import SubmissionError
     from qgrader.games import CART_GAMES
-    from qgrader.models import SavedModel, load_model
+    from qgrader.models import SavedModel, Shape, load_model
     from qgrader.players.episodes import play_episodes
     from qgrader.players.saved_model import greedy, playable
     from qgrader.players.summary import summarise
@@ -44,7 +44,9 @@ def score(
     first = assignment.seed if seed is None else seed
     seconds = seconds or rules.episode_seconds
     network = playable(
-        SavedModel(model.name, load_model(model), None), activation or assignment.model.activation
+        SavedModel(model.name, load_model(model), None),
+        activation or assignment.model.activation,
+        Shape(4, 2),
     )
     seeds = range(first, first + (episodes or rules.episodes))
     played = play_episodes(CART_GAMES["cartpole"], greedy(network), seeds, seconds)

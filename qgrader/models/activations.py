@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from qgrader.activations import Activation
 from qgrader.models.refusals import Unsupported
 
 Array = NDArray[Any]
@@ -35,17 +36,17 @@ def _softmax(x: Array) -> Array:
 
 FUNCTIONS: dict[str, Callable[[Array], Array]] = {
     "linear": lambda x: x,
-    "relu": lambda x: np.maximum(x, 0),
-    "relu6": lambda x: np.clip(x, 0, 6),
-    "tanh": np.tanh,
-    "sigmoid": _sigmoid,
-    "elu": lambda x: _elu(x, 1.0),
-    "selu": lambda x: 1.0507009873554805 * _elu(x, 1.6732632423543772),
-    "gelu": _gelu,
-    "silu": lambda x: x * _sigmoid(x),
-    "mish": lambda x: x * np.tanh(np.logaddexp(x, 0)),
-    "softplus": lambda x: np.logaddexp(x, 0),
-    "softsign": lambda x: x / (1 + np.abs(x)),
+    Activation.relu: lambda x: np.maximum(x, 0),
+    Activation.relu6: lambda x: np.clip(x, 0, 6),
+    Activation.tanh: np.tanh,
+    Activation.sigmoid: _sigmoid,
+    Activation.elu: lambda x: _elu(x, 1.0),
+    Activation.selu: lambda x: 1.0507009873554805 * _elu(x, 1.6732632423543772),
+    Activation.gelu: _gelu,
+    Activation.silu: lambda x: x * _sigmoid(x),
+    Activation.mish: lambda x: x * np.tanh(np.logaddexp(x, 0)),
+    Activation.softplus: lambda x: np.logaddexp(x, 0),
+    Activation.softsign: lambda x: x / (1 + np.abs(x)),
     "softmax": _softmax,
 }
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from qgrader.errors import SubmissionError
 from qgrader.models.formats import FORMATS, Format
-from qgrader.models.network import Network
+from qgrader.models.network import Network, Shape
 from qgrader.models.refusals import (
     MAX_BYTES,
     MAX_WEIGHTS,
@@ -34,7 +34,7 @@ class SavedModel(NamedTuple):
     problem: Finding | None
 
 
-def load_model(path: Path) -> Network:
+def load_model(path: Path, shape: Shape | None = None) -> Network:
     """Read one file, whatever its name. Raises SubmissionError with `no-model` or `unsupported-model`."""
     try:
         if not path.is_file():
@@ -44,7 +44,7 @@ def load_model(path: Path) -> Network:
         raise SubmissionError(refusal.finding(path.name)) from refusal
 
 
-def find_models(root: Path, files: list[str]) -> list[SavedModel]:
+def find_models(root: Path, files: list[str], shape: Shape | None = None) -> list[SavedModel]:
     """Every file that looks like a saved model in a format that we know, in the order given."""
     likely = {name: formats for name in files if (formats := _likely_formats(os.path.join(root, name)))}
     found = {}

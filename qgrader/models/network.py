@@ -1,18 +1,29 @@
 """The one type that every reader returns, and its usual form: a plain stack of layers."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from hashlib import sha256
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from qgrader.errors import UsageError
-from qgrader.models.activations import FUNCTIONS, Array
+from qgrader.models.activations import FUNCTIONS, Array, leaky_relu
 from qgrader.models.refusals import MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS, Diverged, Unsupported, require_at_most
 
 # Smaller weights change no Q-value, and their subnormal products slow a processor a hundredfold.
 _NEGLIGIBLE = 1e-20
+
+
+class Shape(NamedTuple):
+    """What a game asks of a model. In a `numbered` game an observation is one of `inputs` states, from 0."""
+
+    inputs: int
+    actions: int
+    numbered: bool = False
 
 
 class Network(ABC):
@@ -33,8 +44,6 @@ class Network(ABC):
 
     def fingerprint(self) -> str:
         """Equal for the same weights in any format, orientation or order of units."""
-        from hashlib import sha256
-
         numbers = np.concatenate([np.zeros(0), *map(np.ravel, self.parameters())], dtype="<f4")
         return sha256(np.sort(numbers[np.abs(numbers) >= _NEGLIGIBLE]).tobytes()).hexdigest()
 
@@ -88,9 +97,43 @@ class Stack(Network):
         return [array for layer in self._dense for array in (layer.weights, layer.bias)]
 
     def with_activation(self, name: str) -> Network:
-        if name not in FUNCTIONS:
+        leaky = re.fullmatch(r"leaky_relu\((\d+\.?\d*(?:e-\d+)?)\)", name)
+        function = leaky_relu(float(leaky[1])) if leaky else FUNCTIONS.get(name)
+        if function is None:
             raise UsageError(f"There is no activation called {name}.", f"Use one of {', '.join(FUNCTIONS)}.")
-        return Stack([FUNCTIONS[name] if layer is None else layer for layer in self._layers])
+        return Stack([function if layer is None else layer for layer in self._layers])
+
+
+class Table(Network):
+    """A Q-table, with a row for each state. An observation is the number of its row."""
+
+    def __init__(self, values: Array) -> None:
+        # Minus infinity is a usual mark for an action that is not allowed.
+        if np.isnan(values).any() or np.isposinf(values).any():
+            raise Diverged("some of its Q-values are infinite or NaN")
+        self._values = np.array(values, dtype=float)
+        self.inputs, self.outputs = values.shape
+
+    def __call__(self, observations: ArrayLike) -> Array:
+        return self._values[np.asarray(observations, dtype=int).ravel()]
+
+    def parameters(self) -> list[Array]:
+        return [self._values]
+
+
+class OneHot(Network):
+    """A network with an input for each state, given the state's number."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self.inputs, self.outputs = network.inputs, network.outputs
+
+    def __call__(self, observations: ArrayLike) -> Array:
+        states, places = np.unique(np.asarray(observations, dtype=int).ravel(), return_inverse=True)
+        return self._network(states[:, None] == np.arange(self.inputs))[places]
+
+    def parameters(self) -> list[Array]:
+        return self._network.parameters()
 
 
 def _playable(numbers: Array) -> Array:

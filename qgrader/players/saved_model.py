@@ -2,91 +2,99 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from qgrader.errors import SubmissionError
-from qgrader.models import Network, SavedModel
+from qgrader.models import Network, SavedModel, Shape, source
+from qgrader.models.network import OneHot, Table
 from qgrader.players.episodes import Act
 from qgrader.results import Finding
+from qgrader.text import listed, printable
 
 if TYPE_CHECKING:
     from qgrader.archives import Submission
 
-_SOURCE_SUFFIXES = (".py", ".java", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", ".bash", ".sh", ".bat")
-_SOURCE_BYTES_READ = 1_000_000
 
-
-def fits_cartpole(network: Network | None) -> bool:
-    return network is not None and (network.inputs, network.outputs) == (4, 2)
+def fits(network: Network | None, shape: Shape) -> bool:
+    return network is not None and (network.inputs, network.outputs) == (shape.inputs, shape.actions)
 
 
 def greedy(network: Network) -> Act:
     return lambda observations: network(observations).argmax(axis=1)
 
 
-def playable(model: SavedModel, activation: str | None) -> Network:
-    """The model's network, ready for raw cart-pole observations. Raises SubmissionError if it is not."""
+def playable(model: SavedModel, activation: str | None, shape: Shape) -> Network:
+    """The model's network, ready for the game's observations as they come. Raises SubmissionError if not."""
     network = model.network
     if network is None:
         assert model.problem
         raise SubmissionError(model.problem)
-    if not fits_cartpole(network):
+    if not fits(network, shape):
         message = (
-            f"The network has {network.inputs} inputs and {network.outputs} outputs, not 4 and 2, "
-            "so only its own program can play it."
+            f"The network has {network.inputs} inputs and {network.outputs} outputs, "
+            f"not {shape.inputs} and {shape.actions}, so only its own program can play it."
         )
         hint = "Get your program to answer the protocol, or save a network with one output for each action."
         raise SubmissionError(Finding("unsupported-model", "review", message, hint, model.name))
-    if not network.needs_activation:
-        return network
-    if activation is None:
-        message = "The model file does not record its activation, and a guess could give a wrong grade."
-        hint = (
-            "Name it with `qgrade score --activation`, or as `activation` under [model] in the assignment. "
-            "A program that answers the protocol needs neither."
-        )
-        raise SubmissionError(Finding("unknown-activation", "review", message, hint, model.name))
-    return network.with_activation(activation)
+    if network.needs_activation:
+        if activation is None:
+            message = "The model file does not record its activation, and a guess could give a wrong grade."
+            hint = (
+                "Name it with `qgrade score --activation`, or as `activation` under [model] in the "
+                "assignment. A program that answers the protocol needs neither."
+            )
+            raise SubmissionError(Finding("unknown-activation", "review", message, hint, model.name))
+        network = network.with_activation(activation)
+    return OneHot(network) if shape.numbered and not isinstance(network, Table) else network
 
 
-def choose(models: list[SavedModel], submission: Submission) -> SavedModel:
-    """The only candidate, or the one that the source names."""
+def activation_in_source(submission: Submission) -> source.NamedActivation | None:
+    """The name, file and line of the one activation that the source names."""
+    return source.named_activation(submission.root, submission.files)
+
+
+def choose(
+    models: list[SavedModel], submission: Submission, shape: Shape, named: str | None = None
+) -> SavedModel:
+    """The model that staff named, or else the only candidate, or else the one that the source names."""
+    if named:
+        return _named_by_staff(models, named)
     # A layout that we cannot play may still be the student's real model, so it stays a candidate.
     candidates = [
         model
         for model in models
-        if fits_cartpole(model.network) or (model.problem and model.problem.severity == "review")
+        if fits(model.network, shape) or (model.problem and model.problem.severity == "review")
     ] or models
     if not _are_one_model(candidates):
-        candidates = _named_by_source(candidates, submission) or candidates
+        words = source.named_files(submission.root, submission.files)
+        candidates = [model for model in candidates if PurePosixPath(model.name).name in words] or candidates
     if not _are_one_model(candidates):
-        names = ", ".join(model.name for model in candidates[:6]) + ", …" * (len(candidates) > 6)
+        names = listed([model.name for model in candidates], 6)
         message = (
             f"There are {len(candidates)} saved models, and the source does not single one out: {names}."
         )
         hint = "Hand in only the one that should play, or get your program to answer the protocol."
-        raise SubmissionError(Finding("ambiguous-model", "review", message, hint))
+        raise SubmissionError(Finding("ambiguous-model", "review", printable(message), hint))
     # Of several copies, prefer one that records its activation.
     return min(candidates, key=lambda model: model.network is None or model.network.needs_activation)
+
+
+def _named_by_staff(models: list[SavedModel], named: str) -> SavedModel:
+    """A path may be given without its outer folders, if that leaves no doubt."""
+    path = PurePosixPath(named.replace("\\", "/")).as_posix()
+    matches = [model for model in models if model.name == path] or [
+        model for model in models if model.name.endswith(f"/{path}")
+    ]
+    if len(matches) != 1:
+        names = listed([model.name for model in matches or models], 6) or "none"
+        message = f"Staff named {named} as the model, but that is not one of the saved models found: {names}."
+        hint = "Staff: give the whole path of one of these in the overrides' `model` column, or `clear`."
+        raise SubmissionError(Finding("ambiguous-model", "review", printable(message), hint))
+    return matches[0]
 
 
 def _are_one_model(models: list[SavedModel]) -> bool:
     if len(models) == 1:
         return True
     return len({model.network.fingerprint() if model.network else model.name for model in models}) == 1
-
-
-def _named_by_source(models: list[SavedModel], submission: Submission) -> list[SavedModel]:
-    words: set[str] = set()
-    for name in submission.files:
-        if name.lower().endswith(_SOURCE_SUFFIXES):
-            with open(submission.root / name, encoding="utf-8", errors="replace") as file:
-                code = re.sub(r"(?m)^[ \t]*(?:#|//).*", "", file.read(_SOURCE_BYTES_READ))
-            words.update(re.findall(r"[\w.-]+", code), re.findall(r"""["']([^"'\n]{1,200})["']""", code))
-            # Stable-Baselines3 adds the extension itself.
-            words.update(
-                f"{stem}.zip" for stem in re.findall(r"""load\(["'](?:[\w.]+/)*([\w-]+)["']""", code)
-            )
-    return [model for model in models if PurePosixPath(model.name).name in words]

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from qgrader.models.scramble.pickles import PICKLE
-from qgrader.models.scramble.scrambler import FEWEST_WEIGHTS, MANY, SMALLEST_LAYER
+from qgrader.models.scramble.scrambler import FEWEST_WEIGHTS, MANY, MAX_FILE_BYTES, SMALLEST_LAYER
 from qgrader.models.scramble.spelling import (
     ENCODED,
     FLOAT,
@@ -45,6 +45,11 @@ def find_number_files(root: Path, files: list[str]) -> list[str]:
     """Files in any format that could hold a model's numbers, likeliest first."""
     found = [name for name in files if not _NEVER.search(name) and _could_hold_weights(root, name)]
     return sorted(found, key=_unlikeliness)
+
+
+def too_large_to_scramble(root: Path, files: list[str]) -> list[str]:
+    """If one of these may be the model, nothing shows that the program does not use it."""
+    return [name for name in files if (root / name).stat().st_size > MAX_FILE_BYTES]
 
 
 def _unlikeliness(name: str) -> tuple[bool, bool, bool]:
