@@ -115,7 +115,7 @@ class Table(Network):
         self.inputs, self.outputs = values.shape
 
     def __call__(self, observations: ArrayLike) -> Array:
-        return self._values[np.asarray(observations, dtype=int).ravel()]
+        return self._values.take(np.asarray(observations, dtype=int).ravel(), axis=0)
 
     def parameters(self) -> list[Array]:
         return [self._values]
