@@ -1,24 +1,20 @@
 """One submission through the checks, in order. This is also the Python API."""
 
-from __future__ import annotations
-
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from qgrader.archives import Submission, digest, unpack
 from qgrader.assignment import Assignment
 from qgrader.checks.hygiene import check_hygiene
+from qgrader.checks.launching import Launcher, RunOptions
 from qgrader.checks.outcome import Outcome
-from qgrader.checks.run_options import RunOptions
 from qgrader.errors import SubmissionError, as_grader_error
-from qgrader.results import NOT_TESTED, CheckResult, Isolation, Report, ReportStatus
+from qgrader.results import CheckResult, Finding, Report, ReportStatus
 from qgrader.sandbox import scratch_folder
 from qgrader.text import plural, printable
 
@@ -36,11 +32,13 @@ def grade_submission(
     waive_hygiene: bool = False,
     sandbox: bool = True,
     hidden: Iterable[Path | str] = (),
+    model: str | None = None,
+    pictures: bool = False,
 ) -> Report:
     """Grade an archive or a folder. Any fault, the student's or ours, comes back in the report."""
-    options = RunOptions(command, sandbox, tuple(map(Path, hidden)))
-    sheet = _ScoreSheet(Path(path), assignment or Assignment())
-    return sheet.fill(list(sheet.points), options, waive_hygiene)
+    assignment = assignment or Assignment()
+    options = RunOptions(command, sandbox, tuple(map(Path, hidden)), model, pictures)
+    return _ScoreSheet(Path(path), assignment).fill(list(assignment.rubric), options, waive_hygiene)
 
 
 def lint_submission(path: Path | str, assignment: Assignment | None = None) -> Report:
@@ -55,62 +53,81 @@ def build_submission(
     return _ScoreSheet(Path(path), assignment or Assignment()).fill(["build"], RunOptions(isolate=sandbox))
 
 
-@contextmanager
-def open_attempt(path: Path, assignment: Assignment, *, sandbox: bool = True) -> Iterator[Attempt]:
-    """A submission to be watched rather than graded. A failed gate raises SubmissionError."""
-    from qgrader.checks.attempt import Attempt
+def rescore(report: Report, assignment: Assignment) -> Report | None:
+    """The report under other points. None if a check was turned on or off, which can change the others."""
+    rubric = assignment.rubric
+    if [check.id for check in report.checks if check.max_points] != list(rubric):
+        return None
+    checks = []
+    for check in report.checks:
+        credit = check.points / (check.max_points or 1) if check.credit is None else check.credit
+        worth = rubric.get(check.id, 0.0)
+        checks.append(replace(check, points=round(worth * credit, 2), max_points=worth, credit=credit))
+    score = None if report.score is None else _total(checks)
+    return replace(report, checks=checks, score=score, max_score=assignment.points.total)
 
+
+@contextmanager
+def open_submission(path: Path, assignment: Assignment, *, sandbox: bool = True) -> Iterator[Launcher]:
+    """A submission to be watched rather than graded. A failed gate raises SubmissionError."""
     with scratch_folder() as scratch:
-        submission = unpack(path, scratch / "submission", assignment.archive)
+        submission = _unpack(path, scratch, assignment)
         for finding in check_hygiene(submission, assignment).findings:
             if finding.severity == "error":
                 raise SubmissionError(finding)
-        with Attempt(submission, assignment, RunOptions(isolate=sandbox)) as attempt:
-            yield attempt
+        with Launcher(submission, assignment, RunOptions(isolate=sandbox)) as launcher:
+            yield launcher
 
 
-def _work_ahead(checks: list[str], attempt: Attempt) -> None:
-    """What the later checks need that takes no program. Above all, this loads numpy."""
-    for module in (
-        "numpy.random",
-        "qgrader.checks.who_plays",
-        *(f"qgrader.checks.{name}" for name in checks),
-    ):
-        import_module(module)
-    if "model" in checks:
-        _ = attempt.reference_matches
+def _unpack(path: Path, scratch: Path, assignment: Assignment) -> Submission:
+    return unpack(path, scratch / "submission", assignment.archive, bare_model=not assignment.runs_code)
+
+
+def _total(checks: list[CheckResult]) -> float:
+    return round(sum(check.points for check in checks), 2)
+
+
+def _with_public_words(outcome: Outcome, check: "Callable[[Attempt], Outcome]", attempt: "Attempt") -> Outcome:
+    """Where a failure's output had to be withheld, quote the same failure on the games that students have."""
+    if not any(finding.withheld for finding in outcome.findings):
+        return outcome
+    with attempt.again(replace(attempt.assignment, seed=0)) as public:
+        quotable = check(public).findings
+
+    def quoted(secret: Finding) -> Finding:
+        same = (one for one in quotable if (one.code, one.place) == (secret.code, secret.place))
+        return replace(next(same, secret), severity=secret.severity) if secret.withheld else secret
+
+    return replace(outcome, findings=list(map(quoted, outcome.findings)))
 
 
 class _ScoreSheet:
     def __init__(self, path: Path, assignment: Assignment) -> None:
         self.path = path
         self.assignment = assignment
-        # Each key of [points] names a module in qgrader.checks.
-        self.points: dict[str, float] = {
-            name: worth for name, worth in asdict(assignment.points).items() if worth
-        }
         self.outcomes: dict[str, Outcome] = {}
         self.timing: dict[str, float] = {}
-        self.isolation: Isolation = "none"
+        self.launcher: Launcher | None = None
         self.current = GATES[0]
 
     def fill(self, checks: list[str], options: RunOptions, waive_hygiene: bool = False) -> Report:
         began = time.perf_counter()
         try:
             with scratch_folder() as scratch:
-                submission = self._pass_gates(scratch / "submission", waive_hygiene)
+                submission = self._pass_gates(scratch, waive_hygiene)
                 if submission and checks:
-                    self._run(checks, submission, options)
+                    with Launcher(submission, self.assignment, options) as self.launcher:
+                        self._run(checks, self.launcher)
         except Exception as error:
             finding = as_grader_error(error).finding
             self.outcomes[self.current] = Outcome("error", "qgrade could not do its job", [finding])
         self.timing["total"] = round(time.perf_counter() - began, 4)
         return self._report(checks)
 
-    def _pass_gates(self, folder: Path, waive_hygiene: bool) -> Submission | None:
+    def _pass_gates(self, scratch: Path, waive_hygiene: bool) -> Submission | None:
         try:
             with self._checking("archive"):
-                submission = unpack(self.path, folder, self.assignment.archive)
+                submission = _unpack(self.path, scratch, self.assignment)
         except SubmissionError as error:
             self.outcomes["archive"] = Outcome("failed", "Could not be unpacked", [error.finding])
             return None
@@ -120,58 +137,55 @@ class _ScoreSheet:
         with self._checking("hygiene"):
             hygiene = check_hygiene(submission, self.assignment)
         # Nothing can be built without a script, so that much cannot be waived.
-        if waive_hygiene and hygiene.status == "failed" and submission.build_script():
+        can_be_graded = submission.build_script() or not self.assignment.runs_code
+        if waive_hygiene and hygiene.status == "failed" and can_be_graded:
             waived = [replace(finding, severity="warning") for finding in hygiene.findings]
             hygiene = Outcome("passed", "Waived by staff", waived)
         self.outcomes["hygiene"] = hygiene
         return submission if hygiene.status == "passed" else None
 
-    def _run(self, checks: list[str], submission: Submission, options: RunOptions) -> None:
-        from qgrader.checks.attempt import Attempt
+    def _run(self, checks: list[str], launcher: Launcher) -> None:
+        with self._checking(checks[0]):
+            if checks != ["build"]:
+                launcher.start_early()
+            # numpy loads here, while the program starts.
+            from qgrader.checks.attempt import Attempt
+            from qgrader.checks.table import FUNCTIONS
 
-        self.current = checks[0]
-        with Attempt(submission, self.assignment, options) as attempt:
-            attempt.meanwhile = partial(_work_ahead, checks)
-            self.isolation = attempt.sandbox.isolation
-            for name in checks:
-                with self._checking(name):
-                    self.outcomes[name] = import_module(f"qgrader.checks.{name}").check(attempt)
+        attempt = Attempt(launcher)
+        for name in checks:
+            with self._checking(name):
+                self.outcomes[name] = _with_public_words(FUNCTIONS[name](attempt), FUNCTIONS[name], attempt)
 
     @contextmanager
     def _checking(self, name: str) -> Iterator[None]:
         self.current, began = name, time.perf_counter()
         yield
-        self.timing[name] = round(time.perf_counter() - began, 4)
+        self.timing[name] = round(self.timing.get(name, 0) + time.perf_counter() - began, 4)
 
     def _report(self, checks: list[str]) -> Report:
         stopper = self.outcomes[self.current].status
         status: ReportStatus = "error" if stopper == "error" else "graded"
         if stopper == "failed" and self.current in GATES:
             status = "rejected"
-        results = []
-        for name in dict.fromkeys([*GATES, *checks, *self.points]):
-            if name in (*GATES, *checks):
-                missing = Outcome("skipped", f"Needs the {self.current} check to pass")
-            else:
-                missing = Outcome("skipped", NOT_TESTED)
-            outcome, worth = self.outcomes.get(name, missing), float(self.points.get(name, 0))
-            credit = 1.0 if outcome.status == "passed" else outcome.credit
-            earned = round(worth * credit, 2)
-            results.append(
-                CheckResult(
-                    name, outcome.status, earned, worth, outcome.message, outcome.metrics, outcome.findings
-                )
-            )
+        results, rubric = [], self.assignment.rubric
+        for name in dict.fromkeys([*GATES, *checks, *rubric]):
+            tested, worth = name in (*GATES, *checks), rubric.get(name, 0.0)
+            why = f"Needs the {self.current} check to pass" if tested else "Not tested: needs `qgrade check`"
+            outcome = self.outcomes.get(name, Outcome("skipped", why))
+            credit = 1.0 if outcome.status == "passed" else float(outcome.credit)
+            told = outcome.message, outcome.metrics, outcome.findings
+            results.append(CheckResult(name, outcome.status, round(worth * credit, 2), worth, *told, credit, tested))
         return Report(
             submission=printable(self.path.absolute().name),
             sha256=digest(self.path),
             status=status,
-            score=None if status == "error" else round(sum(result.points for result in results), 2),
+            score=None if status == "error" else _total(results),
             max_score=self.assignment.points.total,
             needs_review=any(
                 finding.severity == "review" for result in results for finding in result.findings
             ),
-            isolation=self.isolation,
+            isolation=self.launcher.isolation if self.launcher else "none",
             timing=self.timing,
             checks=results,
         )

@@ -11,8 +11,6 @@ CheckStatus = Literal["passed", "failed", "skipped", "error"]
 ReportStatus = Literal["graded", "rejected", "error"]
 Isolation = Literal["full", "reduced", "none"]
 
-NOT_TESTED = "Not tested: needs `qgrade check`"
-
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     """What happened, where, and what to do next. `output` holds the program's own words."""
@@ -24,6 +22,8 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     path: str | None = None
     line: int | None = None
     output: str | None = None
+    # The program had seen secret input, so its words are left out.
+    withheld: bool = False
 
     @property
     def place(self) -> str | None:
@@ -38,6 +38,10 @@ class CheckResult(msgspec.Struct, frozen=True):
     message: str
     metrics: dict[str, Any] = {}
     findings: list[Finding] = []
+    # The share of the points earned, before rounding. Reports from 0.1.0 lack it.
+    credit: float | None = None
+    # False where `lint` or `pack` left it to a full `check`.
+    tested: bool = True
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
@@ -63,8 +67,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def untested(self) -> list[str]:
-        """The checks that `lint` or `pack` left to a full `check`."""
-        return [check.id for check in self.checks if check.message == NOT_TESTED]
+        return [check.id for check in self.checks if not check.tested]
 
     def check(self, check_id: str) -> CheckResult:
         return next(check for check in self.checks if check.id == check_id)

@@ -6,11 +6,21 @@ from pathlib import Path
 
 import pytest
 
+from qgrader.assignment import FIRST_RUBRIC, Points
 from qgrader.sandbox import find_tool
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "submissions_example"
 QGRADE = str(Path(sys.executable).with_name("qgrade"))
+
+
+def only(**points):
+    """These checks, and no others."""
+    return Points(**dict.fromkeys(Points.__struct_fields__, 0) | points)
+
+
+FIVE_CHECKS = only(**FIRST_RUBRIC)
+FIVE_CHECKS_TOML = "[points]\n" + "".join(f"{name} = {getattr(FIVE_CHECKS, name):g}\n" for name in Points.__struct_fields__)
 
 
 def needs(*tools):

@@ -1,27 +1,26 @@
-"""One submission in its sandbox. Each step is done when a check first needs it, and only once."""
+"""What a check is given: one submission under test."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
-from qgrader.archives import Submission
+import msgspec
+
 from qgrader.assignment import Assignment
-from qgrader.builds.builder import Build, build
-from qgrader.checks.outcome import Outcome
-from qgrader.checks.run_options import RunOptions
+from qgrader.builds.builder import Build
+from qgrader.checks.launching import Launcher
 from qgrader.errors import SubmissionError
+from qgrader.games import CART_GAMES
+from qgrader.models import SavedModel, find_models
+from qgrader.players.episodes import Act, Episodes, play_episodes
 from qgrader.players.failures import require_toolchain
+from qgrader.players.program import Exposure, Program
 from qgrader.results import Finding
-from qgrader.sandbox import open_sandbox
+from qgrader.checks.outcome import Outcome
+from qgrader.sandbox import Sandbox
 
-if TYPE_CHECKING:
-    from qgrader.checks.who_plays import Casting
-    from qgrader.models import SavedModel
-    from qgrader.players.episodes import Act, Episodes
-    from qgrader.players.program import Program
+T = TypeVar("T")
 
 
 def _found_nothing_to_run(failure: Finding) -> bool:
@@ -29,35 +28,46 @@ def _found_nothing_to_run(failure: Finding) -> bool:
     return not failure.path and "No such file" in (failure.output or "")
 
 
-class Attempt(ExitStack):
-    """Leaving the `with` block ends its processes and removes its work folder."""
+class Attempt:
+    """Each step is done when a check first needs it, and only once."""
 
-    def __init__(self, submission: Submission, assignment: Assignment, options: RunOptions) -> None:
-        super().__init__()
-        self.submission = submission
-        self.assignment = assignment
-        # What the grader can get on with while the program is starting.
-        self.meanwhile: Callable[[Attempt], None] = lambda attempt: None
-        self._options = options
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher = launcher
+        self.submission, self.assignment = launcher.submission, launcher.assignment
+        self.options = launcher.options
+        self._exposure = Exposure(self.assignment.seed)
         self._program: Program | None = None
         self._answering: str | None = None
-        self.sandbox = self.enter_context(
-            open_sandbox(
-                submission.root,
-                assignment.limits,
-                assignment.environment,
-                isolate=options.isolate,
-                hidden=options.hidden,
-            )
-        )
+        self._done: dict[object, Any] = {}
 
-    def again(self) -> Attempt:
+    def once(self, work: Callable[["Attempt"], T]) -> T:
+        """The result of work that several checks share."""
+        if work not in self._done:
+            self._done[work] = work(self)
+        result: T = self._done[work]
+        return result
+
+    @contextmanager
+    def again(self, assignment: Assignment | None = None) -> Iterator["Attempt"]:
         """The same submission, untouched, in a sandbox of its own."""
-        return Attempt(self.submission, self.assignment, self._options)
+        with Launcher(self.submission, assignment or self.assignment, self.options) as launcher:
+            yield Attempt(launcher)
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return self._launcher.sandbox
+
+    @property
+    def build(self) -> Build:
+        return self._launcher.build
 
     @cached_property
-    def build(self) -> Build:
-        return build(self.submission, self.sandbox, self.assignment, self._options.command)
+    def game(self) -> Any:
+        return CART_GAMES[self.assignment.game]
+
+    @cached_property
+    def models(self) -> list[SavedModel]:
+        return find_models(self.submission.root, self.submission.files)
 
     @cached_property
     def start_failure(self) -> Finding | None:
@@ -87,11 +97,8 @@ class Attempt(ExitStack):
         return self._start(self._answering)
 
     def _start(self, command: str) -> Program:
-        process = self.sandbox.start(command, self.build.explain.folder, stdin=True)
-        self.meanwhile(self)
-        from qgrader.players.program import Program
-
-        self._program = Program(process, self.assignment, self.build.explain.finding)
+        process, seconds = self._launcher.start(command), self.assignment.limits.start_seconds
+        self._program = Program(process, self.game, seconds, self.build.explain.finding, self._exposure)
         self._answering = command
         return self._program
 
@@ -101,36 +108,16 @@ class Attempt(ExitStack):
         return program.act
 
     def play(self, act: Act, episodes: range | None = None) -> Episodes:
-        from qgrader.games import CART_GAMES
-        from qgrader.players.episodes import play_episodes
-
         rules, seed = self.assignment.balance, self.assignment.seed
         episodes = episodes or range(rules.episodes)
         seeds = range(seed + episodes.start, seed + episodes.stop)
-        return play_episodes(CART_GAMES[rules.game], act, seeds, rules.episode_seconds)
-
-    @cached_property
-    def models(self) -> list[SavedModel]:
-        from qgrader.models import find_models
-
-        return find_models(self.submission.root, self.submission.files)
-
-    @cached_property
-    def reference_matches(self) -> list[Finding]:
-        from qgrader.checks.originality import reference_findings
-
-        return reference_findings(self.submission, self.models)
-
-    @cached_property
-    def casting(self) -> Casting:
-        from qgrader.checks.who_plays import cast
-
-        return cast(self)
+        return play_episodes(self.game, act, seeds, rules.episode_seconds)
 
     def unreported_failure(self) -> list[Finding]:
         """What stopped the program, where the check that would say so is turned off."""
-        points = self.assignment.points
-        is_reported = points.start if self.build.commands else points.build
+        if not self.submission.build_script():
+            return []
+        is_reported = ("start" if self.build.commands else "build") in self.assignment.rubric
         return [] if is_reported or not self.start_failure else [self.start_failure]
 
     def skipped_without_program(self) -> Outcome:

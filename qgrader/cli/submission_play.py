@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from qgrader.assignment import Assignment, BalanceRules
 from qgrader.checks import start
 from qgrader.checks.attempt import Attempt
+from qgrader.checks.model.who_plays import cast
 from qgrader.errors import SubmissionError
 from qgrader.games import CartGame, GridGame
 from qgrader.games.matches import Player
-from qgrader.grading import open_attempt
+from qgrader.grading import open_submission
 from qgrader.players.program import Program
 from qgrader.players.saved_model import greedy
 
@@ -28,7 +29,8 @@ def submission_player(
     """A submission has a model for a cart. A map it must learn first, as it does the chains."""
     if isinstance(game, CartGame):
         assignment = replace(assignment, balance=BalanceRules(game=game.name))  # type: ignore[arg-type]
-    with open_attempt(path, assignment, sandbox=sandbox) as attempt:
+    with open_submission(path, assignment, sandbox=sandbox) as launcher:
+        attempt = Attempt(launcher)
         if isinstance(game, CartGame):
             yield _cart_player(attempt)
         elif attempt.start_failure:
@@ -43,8 +45,8 @@ def _cart_player(attempt: Attempt) -> Player:
     started = start.check(attempt)
     if started.status == "passed":
         return attempt.program_player(attempt.assignment.limits.run_seconds)
-    if attempt.casting.network:
-        return greedy(attempt.casting.network)
+    if network := attempt.once(cast).network:
+        return greedy(network)
     raise SubmissionError(attempt.start_failure or started.findings[0])
 
 

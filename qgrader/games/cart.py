@@ -10,6 +10,7 @@ class CartGame(ABC):
     """A pole on a cart. Every method takes all carts at once: states are rows of x, v, θ, ω."""
 
     name: str
+    actions: int | None
     step_seconds: float
     track_half_width: float
     fallen_radians: float

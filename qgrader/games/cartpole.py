@@ -21,6 +21,7 @@ class CartPole(CartGame):
     """θ is 0 at upright. Action 0 pushes left and 1 pushes right."""
 
     name = "cartpole"
+    actions = 2
     step_seconds = 0.02
     track_half_width = 2.4
     fallen_radians = 12 * 2 * np.pi / 360

@@ -26,6 +26,7 @@ class CourseCart(CartGame):
     """θ is 0 hanging down and ±π at upright. An action is a force. Walls stop the cart, not the game."""
 
     name = "course"
+    actions = None
     step_seconds = 0.05
     track_half_width = 1.0
     fallen_radians = np.pi / 2

@@ -1,15 +1,18 @@
 """A student's running program, spoken to over the protocol."""
 
+import builtins
+import re
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
-from qgrader.assignment import Assignment
 from qgrader.errors import SubmissionError
-from qgrader.games import CART_GAMES
-from qgrader.players.replies import bad_reply, expect_ready, parse_numbers
-from qgrader.players.requests import act_request, learn_request
+from qgrader.games import CartGame
+from qgrader.players.replies import WrongReply, expect_ready, is_unknown, parse_actions, parse_numbers
+from qgrader.players.requests import spell, spell_moves, spell_table_moves
 from qgrader.results import Finding
 from qgrader.sandbox import Ending, Process, Stopped
 
@@ -17,67 +20,165 @@ T = TypeVar("T")
 
 PROTOCOL_VERSION = 1
 _MARKER = b"@qgrade "
-_CARTS_A_LINE = 1000
+_STATES_A_LINE = 1000
 _TRANSITIONS_A_LINE = 5000
+_MOST_VALUES_A_STATE = 1000
+_REQUEST_SHOWN = 90
+# A program can give its own exception any name, so only well-known names are passed on.
+_EXCEPTIONS = {name for name in dir(builtins) if name.endswith("Error")} | {
+    "ArrayIndexOutOfBoundsException", "IndexOutOfBoundsException", "NullPointerException",
+    "NumberFormatException", "IllegalArgumentException", "IllegalStateException", "ArithmeticException",
+    "NoSuchElementException", "InputMismatchException", "UnsupportedOperationException", "StackOverflowError",
+    "out_of_range", "invalid_argument", "length_error", "runtime_error", "logic_error",
+}  # fmt: skip
+_WITHHELD = "What it printed is not shown, because it had been given the course's secret games."
+
+
+class Exposure:
+    """Whether a submission has seen what the seed hides. A file can carry that to its next process."""
+
+    def __init__(self, seed: int) -> None:
+        self._has_secrets = seed != 0
+        self.seen = False
+
+    def expose(self) -> None:
+        self.seen = self._has_secrets
 
 
 class Program:
-    """Any request may raise SubmissionError, after which the program is no longer `alive`."""
+    """Any request may raise SubmissionError. Unless it was answered `unknown`, the program is then ended."""
 
     def __init__(
-        self, process: Process, assignment: Assignment, explain: Callable[[Ending, str], Finding]
+        self,
+        process: Process,
+        game: CartGame,
+        start_seconds: float,
+        explain: Callable[[Ending, str], Finding],
+        exposure: Exposure,
     ) -> None:
-        self._process = process
-        self._explain = explain
-        self._start_seconds = assignment.limits.start_seconds
-        self._game = CART_GAMES[assignment.balance.game]
+        self._process, self._game, self._explain, self._exposure = process, game, explain, exposure
+        self._start_seconds = start_seconds
+        self._actions = 0
         self.alive = True
-        self.allow(self._start_seconds)
-        self.plays_game = self._ask(f"hello {PROTOCOL_VERSION} {self._game.name}".encode(), _plays)
+        self.allow(start_seconds)
+        self.plays_game = self._ask(f"hello {PROTOCOL_VERSION} {game.name}".encode(), _plays, public=True)
 
     def allow(self, seconds: float) -> None:
         self._process.allow(seconds, self._start_seconds)
 
-    def act(self, observations: np.ndarray) -> np.ndarray:
-        if len(observations) > _CARTS_A_LINE:
-            return np.append(self.act(observations[:_CARTS_A_LINE]), self.act(observations[_CARTS_A_LINE:]))
+    def act(self, observations: np.ndarray, *, public: bool = False) -> np.ndarray:
+        each = f"one action for each observation of {observations.shape[1]} numbers"
+        read = partial(parse_actions, actions=self._game.actions, each=each)
+        return self._ask_about(b"act", observations, read, public=public)
 
-        def read(word: str, reply: bytes) -> np.ndarray:
-            actions = parse_numbers(word, reply, len(observations))
-            if not self._game.legal(actions).all():
-                hint = "Answer with the index of the best action, 0 or 1, not with its value or its force."
-                raise bad_reply(word, "only 0 and 1", reply, hint)
-            return actions
+    def act_values(self, observations: np.ndarray) -> np.ndarray:
+        """A row for each observation. Where an action is a force, the program chooses how many there are."""
+        width = self._game.actions
 
-        return self._ask(act_request(observations), read)
+        def read(reply: bytes, count: int) -> np.ndarray:
+            nonlocal width
+            width = width or min(max(len(reply.split()) // count, 2), _MOST_VALUES_A_STATE)
+            each = "a Q-value for each action, for each observation"
+            return parse_numbers(reply, count * width, each).reshape(count, width)
+
+        return self._ask_about(b"act-values", observations, read)
 
     def new(self, states: int, actions: int, gamma: float) -> None:
         self._ask(b"new %d %d %.9g" % (states, actions, gamma), expect_ready)
 
     def learn(self, transitions: np.ndarray) -> None:
         for at in range(0, len(transitions), _TRANSITIONS_A_LINE):
-            self._ask(learn_request(transitions[at : at + _TRANSITIONS_A_LINE]), expect_ready)
+            self._ask(b"learn " + spell_table_moves(transitions[at : at + _TRANSITIONS_A_LINE]), expect_ready)
 
     def values(self, count: int) -> np.ndarray:
-        return self._ask(b"values", lambda word, reply: parse_numbers(word, reply, count))
+        return self._ask(b"values", lambda reply: parse_numbers(reply, count, "one for each state and action"))
 
-    def _ask(self, request: bytes, read: Callable[[str, bytes], T]) -> T:
-        word = request.partition(b" ")[0].decode()
+    def agent(self, inputs: int, actions: int, gamma: float, memory: int) -> None:
+        self._actions = actions
+        self._ask(b"agent %d %d %.9g %d" % (inputs, actions, gamma, memory), expect_ready)
+
+    def remember(self, transitions: np.ndarray) -> None:
+        """Rows of x, a, r, x2 and end."""
+        for at in range(0, len(transitions), _STATES_A_LINE):
+            self._ask(b"remember " + spell_moves(transitions[at : at + _STATES_A_LINE]), expect_ready)
+
+    def train(self, steps: int) -> None:
+        self._ask(b"train %d" % steps, expect_ready)
+
+    def predict(self, states: np.ndarray) -> np.ndarray:
+        """A row of Q-values for each state."""
+
+        def read(reply: bytes, count: int) -> np.ndarray:
+            each = f"{self._actions} Q-values for each x of {states.shape[1]} numbers"
+            return parse_numbers(reply, count * self._actions, each).reshape(count, self._actions)
+
+        return self._ask_about(b"predict", states, read)
+
+    def choose(self, epsilon: float, states: np.ndarray) -> np.ndarray:
+        each = f"one action for each x of {states.shape[1]} numbers"
+        read = partial(parse_actions, actions=self._actions, each=each)
+        return self._ask_about(b"choose %.9g" % epsilon, states, read)
+
+    def _ask_about(
+        self, head: bytes, states: np.ndarray, read: Callable[..., np.ndarray], *, public: bool = False
+    ) -> np.ndarray:
+        lines = [states[at : at + _STATES_A_LINE] for at in range(0, len(states), _STATES_A_LINE)]
+        answers = [
+            self._ask(b"%s %s" % (head, spell(line)), partial(read, count=len(line)), public=public)
+            for line in lines
+        ]
+        return answers[0] if len(answers) == 1 else np.concatenate(answers)
+
+    def _ask(self, request: bytes, read: Callable[[bytes], T], *, public: bool = False) -> T:
+        if not public:
+            self._exposure.expose()
         self._process.send(request + b"\n")
         try:
-            return read(word, self._process.read_line(_MARKER))
+            reply = self._process.read_line(_MARKER)
         except Stopped as stopped:
             self.alive = False
-            raise SubmissionError(self._explain(stopped.ending, word)) from None
-        except SubmissionError:
-            # After one wrong reply, later ones cannot be matched to their requests.
-            self.alive = False
-            self._process.close()
-            raise
+            raise SubmissionError(self._why_it_stopped(stopped.ending, request)) from None
+        try:
+            return read(reply)
+        except WrongReply as wrong:
+            if not is_unknown(reply):
+                # After one wrong reply, later ones cannot be matched to their requests.
+                self.close()
+            finding = wrong.finding(_word(request), reply, may_quote=not self._exposure.seen)
+            raise SubmissionError(finding) from None
+
+    def close(self) -> None:
+        self.alive = False
+        self._process.close()
+
+    def _why_it_stopped(self, ending: Ending, request: bytes) -> Finding:
+        finding = self._explain(ending, _word(request))
+        if ending.reason != "exit":
+            return finding  # A limit's finding quotes nothing.
+        if self._exposure.seen:
+            return _without_its_words(finding, _word(request))
+        if finding.code != "crashed" or request == _word(request).encode():
+            return finding
+        shown = request.decode()
+        if len(shown) > _REQUEST_SHOWN:
+            shown = shown[:_REQUEST_SHOWN].rpartition(" ")[0] + " …"
+        return replace(finding, message=f"{finding.message} The request was `{shown}`.")
 
 
-def _plays(word: str, reply: bytes) -> bool:
-    if reply.strip().lower() == b"unknown":
+def _word(request: bytes) -> str:
+    return request[:20].partition(b" ")[0].decode()
+
+
+def _plays(reply: bytes) -> bool:
+    if is_unknown(reply):
         return False
-    expect_ready(word, reply)
+    expect_ready(reply)
     return True
+
+
+def _without_its_words(finding: Finding, request: str) -> Finding:
+    """Only the kind of exception and its place. Even the name of a missing package is the program's word."""
+    kinds = [word for word in re.findall(r"\w+", finding.output or "") if word in _EXCEPTIONS]
+    message = f"Your program stopped{f' with {kinds[-1]}' if kinds else ''} before it answered `{request}`."
+    hint = "To see its output, run `qgrade check` with the students' assignment file."
+    return replace(finding, message=f"{message} {_WITHHELD}", hint=hint, output=None, withheld=True)

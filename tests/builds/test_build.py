@@ -2,9 +2,9 @@ import pytest
 
 from qgrader.assignment import Assignment, Limits, Points
 from tests.grading.agents import BUILD, grade, model_json, program
-from tests.support import codes, needs
+from tests.support import only, codes, needs
 
-START_ONLY = Assignment(points=Points(10, 10, 0, 0, 0))
+START_ONLY = Assignment(points=only(build=10, start=10))
 BATCH = """@echo off
 rem It's a build (really)
 setlocal

@@ -4,9 +4,10 @@ import csv
 import io
 import zipfile
 
-from qgrader.assignment import Assignment, Points
+from qgrader.assignment import Assignment
+from tests.support import only
 
-QUICK = Assignment(seed=918273645, points=Points(build=40, start=60, model=0, balance=0, chain=0))
+QUICK = Assignment(seed=918273645, points=only(build=40, start=60))
 QUICK_FILE = "seed = 918273645\n[points]\nbuild = 40\nstart = 60\nmodel = 0\nbalance = 0\nchain = 0\n"
 
 BUILD = 'echo "To run: bash run.sh"\n'

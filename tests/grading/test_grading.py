@@ -15,7 +15,7 @@ from qgrader.checks.attempt import Attempt
 from qgrader.grading import grade_submission
 from qgrader.results import Report
 from tests.grading.agents import NO_CHAIN, grade, linear_weights, model_json, points, program, submission
-from tests.support import codes, qgrade, write_tree
+from tests.support import codes, only, qgrade, write_tree
 
 MODEL_ONLY = {"main.py": ""}
 
@@ -109,7 +109,7 @@ def test_of_two_models_the_one_that_the_source_names_plays(tmp_path):
 
 
 def test_a_course_may_grade_the_model_alone(tmp_path):
-    report = grade(tmp_path, MODEL_ONLY, Assignment(points=Points(0, 0, 20, 80, 0)))
+    report = grade(tmp_path, MODEL_ONLY, Assignment(points=only(model=20, balance=80)))
     assert (report.score, report.failed, codes(report)) == (100, False, [])
 
 
@@ -120,7 +120,7 @@ def test_a_missing_promised_package_is_an_error_not_a_grade(tmp_path):
 
 def test_a_bug_of_ours_is_an_error_not_a_grade(tmp_path, monkeypatch):
     monkeypatch.delenv("QGRADE_DEBUG", raising=False)
-    monkeypatch.setattr("qgrader.checks.balance.summarise", None)
+    monkeypatch.setattr("qgrader.checks.play.summarise", None)
     report = grade(tmp_path)
     assert (report.status, report.score, report.check("balance").status) == ("error", None, "error")
 

@@ -6,7 +6,7 @@ import pytest
 
 from qgrader.assignment import Assignment, BalanceRules, Limits, Points
 from tests.grading.agents import LOAD_JSON, grade, model_json, program
-from tests.support import codes, needs
+from tests.support import codes, only, needs
 
 IMPATIENT = Assignment(points=Points(chain=0), limits=Limits(start_seconds=0.5))
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
@@ -49,4 +49,4 @@ def test_an_action_index_is_no_force(tmp_path):
 
 def test_a_crash_is_shown_when_only_the_model_is_graded(tmp_path):
     files = {"main.py": "1 / 0", "model.json": None}
-    assert codes(grade(tmp_path, files, Assignment(points=Points(0, 0, 10, 0, 0)))) == ["no-model", "crashed"]
+    assert codes(grade(tmp_path, files, Assignment(points=only(model=10)))) == ["no-model", "crashed"]

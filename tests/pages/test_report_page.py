@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from qgrader.reports.html import render_report
-from qgrader.results import NOT_TESTED, CheckResult, Finding
+from qgrader.results import CheckResult, Finding
 from tests.pages.samples import GATES, HOSTILE, balance, chain, episode, full_report, report
 from tests.support import EXAMPLES, qgrade
 
@@ -97,7 +97,7 @@ SKIPPED = [CheckResult(id, "skipped", 0, 10, "Needs the build") for id in ("bala
     ("result", "said", "unsaid"),
     [
         (
-            report([*GATES, CheckResult("build", "skipped", 0, 10, NOT_TESTED)]),
+            report([*GATES, CheckResult("build", "skipped", 0, 10, "Not tested", tested=False)]),
             "Not tested: build.",
             'id="score"',
         ),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
-from qgrader.checks.originality import reference_findings
+from qgrader.checks.model.originality import reference_findings
 from qgrader.models import find_models
 from qgrader.starters import LANGUAGES, kit_files
 from tests.similarity.programs import disguised_python

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from qgrader.assignment import BalanceRules
 from qgrader.checks.attempt import Attempt
-from qgrader.checks.balance_diagnosis import diagnose, value_gap
+from qgrader.checks.model.who_plays import cast
+from qgrader.checks.play.falls import diagnose, value_gap
 from qgrader.checks.outcome import Outcome
 from qgrader.errors import SubmissionError
 from qgrader.players.episodes import CUT_SHORT, Episodes
@@ -17,7 +18,7 @@ _MORE_EPISODES = (300, 1000)
 
 
 def check(attempt: Attempt) -> Outcome:
-    casting, rules = attempt.casting, attempt.assignment.balance
+    casting, rules = attempt.once(cast), attempt.assignment.balance
     findings = [casting.refusal] if casting.refusal else []
     if not (casting.player and casting.episodes):
         findings += attempt.unreported_failure()
@@ -48,13 +49,13 @@ def check(attempt: Attempt) -> Outcome:
 
 
 def _play_until_clear(attempt: Attempt, episodes: Episodes) -> Episodes:
-    rules, network = attempt.assignment.balance, attempt.casting.network
+    rules, network = attempt.assignment.balance, attempt.once(cast).network
     for total in _MORE_EPISODES:
         extra = range(len(episodes.seconds), total)
         if not extra or not _too_close_to_call(episodes, rules):
             continue
         try:
-            if network and attempt.casting.player == "model":
+            if network and attempt.once(cast).player == "model":
                 act = greedy(network)
             else:
                 act = attempt.program_player(

@@ -1,14 +1,16 @@
 """model: the archive holds a saved model, and that is what plays."""
 
 from qgrader.checks.attempt import Attempt
+from qgrader.checks.model.who_plays import cast
 from qgrader.checks.outcome import Outcome
+from qgrader.checks.model.originality import reference_findings
 
 _SUMMARIES = {"no-model": "No saved model", "model-not-used": "The saved model is not what plays"}
 
 
 def check(attempt: Attempt) -> Outcome:
-    casting = attempt.casting
-    findings = [*casting.faults, *attempt.reference_matches]
+    casting = attempt.once(cast)
+    findings = [*casting.faults, *reference_findings(attempt.submission, attempt.models)]
     if casting.faults and not (attempt.assignment.points.balance or attempt.assignment.points.chain):
         findings += attempt.unreported_failure()
     metrics = {"file": casting.file}

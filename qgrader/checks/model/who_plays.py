@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from qgrader.checks.integrity import agreeing_network, depends_on
+from qgrader.checks.model.integrity import agreeing_network, depends_on
 from qgrader.errors import SubmissionError
 from qgrader.models import Network, Shape
 from qgrader.models.refusals import MAX_BYTES
