@@ -167,8 +167,8 @@ class Assignment(_Table, frozen=True):
 
 # [manual] is not among them, because its keys are the course's own.
 _SECTIONS: dict[str, type[_Table]] = {
-    "points": Points, "archive": ArchiveRules, "model": ModelRules, "balance": BalanceRules, "play": PlayRules,
-    "chain": ChainRules, "limits": Limits, "environment": Environment, "late": LateRules,
+    "points": Points, "archive": ArchiveRules, "model": ModelRules, "balance": BalanceRules,
+    "play": PlayRules, "chain": ChainRules, "limits": Limits, "environment": Environment, "late": LateRules,
 }  # fmt: skip
 
 
@@ -214,7 +214,7 @@ def _all_points(named: dict[str, Any], path: Path | str) -> dict[str, Any]:
     if later:
         names = ", ".join(check.id for check in later)
         print(
-            f"qgrade: the checks {names} are off in {path}. To turn them on, give them points under [points]; "
+            f"qgrade: the checks {names} are off in {path}. To turn them on, give them points in [points]; "
             f"`{later[0].id} = 0` there ends this notice.",
             file=sys.stderr,
         )
@@ -247,7 +247,9 @@ def assignment_keys() -> list[str]:
     """Every key, as `seed` or `points.build`. `manual` stands for all the keys of that section."""
     keys = []
     for name in Assignment.__struct_fields__:
-        keys += [f"{name}.{key}" for key in _SECTIONS[name].__struct_fields__] if name in _SECTIONS else [name]
+        keys += (
+            [f"{name}.{key}" for key in _SECTIONS[name].__struct_fields__] if name in _SECTIONS else [name]
+        )
     return keys
 
 

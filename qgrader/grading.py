@@ -87,7 +87,9 @@ def _total(checks: list[CheckResult]) -> float:
     return round(sum(check.points for check in checks), 2)
 
 
-def _with_public_words(outcome: Outcome, check: "Callable[[Attempt], Outcome]", attempt: "Attempt") -> Outcome:
+def _with_public_words(
+    outcome: Outcome, check: "Callable[[Attempt], Outcome]", attempt: "Attempt"
+) -> Outcome:
     """Where a failure's output had to be withheld, quote the same failure on the games that students have."""
     if not any(finding.withheld for finding in outcome.findings):
         return outcome
@@ -175,7 +177,9 @@ class _ScoreSheet:
             outcome = self.outcomes.get(name, Outcome("skipped", why))
             credit = 1.0 if outcome.status == "passed" else float(outcome.credit)
             told = outcome.message, outcome.metrics, outcome.findings
-            results.append(CheckResult(name, outcome.status, round(worth * credit, 2), worth, *told, credit, tested))
+            results.append(
+                CheckResult(name, outcome.status, round(worth * credit, 2), worth, *told, credit, tested)
+            )
         return Report(
             submission=printable(self.path.absolute().name),
             sha256=digest(self.path),

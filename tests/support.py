@@ -20,7 +20,9 @@ def only(**points):
 
 
 FIVE_CHECKS = only(**FIRST_RUBRIC)
-FIVE_CHECKS_TOML = "[points]\n" + "".join(f"{name} = {getattr(FIVE_CHECKS, name):g}\n" for name in Points.__struct_fields__)
+FIVE_CHECKS_TOML = "[points]\n" + "".join(
+    f"{name} = {getattr(FIVE_CHECKS, name):g}\n" for name in Points.__struct_fields__
+)
 
 
 def needs(*tools):

@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar
 
-import msgspec
-
 from qgrader.assignment import Assignment
 from qgrader.builds.builder import Build
 from qgrader.checks.launching import Launcher
+from qgrader.checks.outcome import Outcome
 from qgrader.errors import SubmissionError
 from qgrader.games import CART_GAMES
 from qgrader.models import SavedModel, find_models
@@ -17,7 +16,6 @@ from qgrader.players.episodes import Act, Episodes, play_episodes
 from qgrader.players.failures import require_toolchain
 from qgrader.players.program import Exposure, Program
 from qgrader.results import Finding
-from qgrader.checks.outcome import Outcome
 from qgrader.sandbox import Sandbox
 
 T = TypeVar("T")

@@ -91,7 +91,9 @@ class Program:
             self._ask(b"learn " + spell_table_moves(transitions[at : at + _TRANSITIONS_A_LINE]), expect_ready)
 
     def values(self, count: int) -> np.ndarray:
-        return self._ask(b"values", lambda reply: parse_numbers(reply, count, "one for each state and action"))
+        return self._ask(
+            b"values", lambda reply: parse_numbers(reply, count, "one for each state and action")
+        )
 
     def agent(self, inputs: int, actions: int, gamma: float, memory: int) -> None:
         self._actions = actions

@@ -34,7 +34,9 @@ class WrongReply(Exception):
         elif reply.lower() == b"ready":
             hint = f"Answer `{request}` with numbers. If you do, you sent a `ready` too many before it."
         withheld = not (may_quote or reply.lower() in (b"", b"ready", b"unknown"))
-        quoted = printable(reply[:_QUOTED_BYTES].decode(errors="replace")) + "…" * (len(reply) > _QUOTED_BYTES)
+        quoted = printable(reply[:_QUOTED_BYTES].decode(errors="replace")) + "…" * (
+            len(reply) > _QUOTED_BYTES
+        )
         message = f"Expected {self.expected} in reply to `{request}`"
         message += "." if withheld else f", not `{quoted}`."
         hint = hint or "Print exactly one line that starts with `@qgrade ` for each request."

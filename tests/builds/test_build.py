@@ -1,8 +1,8 @@
 import pytest
 
-from qgrader.assignment import Assignment, Limits, Points
+from qgrader.assignment import Assignment, Limits
 from tests.grading.agents import BUILD, grade, model_json, program
-from tests.support import only, codes, needs
+from tests.support import codes, needs, only
 
 START_ONLY = Assignment(points=only(build=10, start=10))
 BATCH = """@echo off

@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from qgrader.archives import digest
-from qgrader.assignment import Assignment, Environment, ModelRules, Points
+from qgrader.assignment import Assignment, Environment, ModelRules
 from qgrader.checks.attempt import Attempt
 from qgrader.grading import grade_submission
 from qgrader.results import Report

@@ -6,7 +6,7 @@ import pytest
 
 from qgrader.assignment import Assignment, BalanceRules, Limits, Points
 from tests.grading.agents import LOAD_JSON, grade, model_json, program
-from tests.support import codes, only, needs
+from tests.support import codes, needs, only
 
 IMPATIENT = Assignment(points=Points(chain=0), limits=Limits(start_seconds=0.5))
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"

@@ -1,9 +1,9 @@
 """model: the archive holds a saved model, and that is what plays."""
 
 from qgrader.checks.attempt import Attempt
+from qgrader.checks.model.originality import reference_findings
 from qgrader.checks.model.who_plays import cast
 from qgrader.checks.outcome import Outcome
-from qgrader.checks.model.originality import reference_findings
 
 _SUMMARIES = {"no-model": "No saved model", "model-not-used": "The saved model is not what plays"}
 

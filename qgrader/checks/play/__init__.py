@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from qgrader.assignment import BalanceRules
 from qgrader.checks.attempt import Attempt
 from qgrader.checks.model.who_plays import cast
-from qgrader.checks.play.falls import diagnose, value_gap
 from qgrader.checks.outcome import Outcome
+from qgrader.checks.play.falls import diagnose, value_gap
 from qgrader.errors import SubmissionError
 from qgrader.players.episodes import CUT_SHORT, Episodes
 from qgrader.players.saved_model import greedy
