@@ -1,22 +1,25 @@
 """Choosing what of a working folder goes into the archive."""
 
+import os
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from qgrader.archives.budget import Budget
-from qgrader.archives.formats import read_archive
-from qgrader.archives.names import parents, tidy_name
+from qgrader.archives.formats import head_of, holds_files, read_archive
+from qgrader.archives.names import parents, split_name, tidy_name
 from qgrader.archives.signatures import archive_kind
-from qgrader.archives.submission import build_scripts, forbidden_files
+from qgrader.archives.submission import build_scripts, forbidden_files, is_build_script
 from qgrader.archives.working_folder import ENVIRONMENT, IGNORED, LOG, walk
-from qgrader.assignment import ArchiveRules
-from qgrader.errors import GraderError, SubmissionError
+from qgrader.archives.writing import archive_extension
+from qgrader.assignment import ArchiveRules, Assignment
+from qgrader.errors import GraderError, SubmissionError, UsageError
 from qgrader.filekinds import HEAD_BYTES, SOURCE_BYTES, is_compiled, is_own_source
 from qgrader.results import Report
 from qgrader.text import listed
@@ -45,17 +48,32 @@ class PackReport(Report, frozen=True, kw_only=True):
     not_built: str | None
 
 
-def select_files(folder: Path, rules: ArchiveRules, find_models: Finder, find_numbers: Finder) -> Selection:
+def check_paths(folder: Path, output: Path, assignment: Assignment) -> None:
+    if not folder.is_dir():
+        hint = "Give the folder that holds build.bash and your code."
+        if not assignment.runs_code:
+            hint = "Give the folder that holds your saved model, or hand in the model's file as it is."
+        raise UsageError(f"{folder} is not a folder.", hint)
+    archive_extension(output)
+    if output.exists() and not (output.is_file() and is_earlier_archive(output, folder, assignment)):
+        raise UsageError(
+            f"{output} exists, and is not an earlier submission.", "Give -o another name, or delete it first."
+        )
+
+
+def select_files(
+    folder: Path, assignment: Assignment, find_models: Finder, find_numbers: Finder
+) -> Selection:
     """`find_models` picks out models in known formats, and `find_numbers` files that could be one."""
-    reasons = dict(walk(folder))
+    rules, reasons = assignment.archive, dict(walk(folder))
     files = [name for name, why in reasons.items() if why in ("", IGNORED, LOG) and not name.endswith("/")]
     forbidden = set(forbidden_files(files, rules))
     spare = []
     for name in files:
-        head = _read(folder / name, HEAD_BYTES)
+        head = head_of(folder / name, HEAD_BYTES)
         if is_compiled(name, head):
             reasons[name] = _FORBIDDEN if name in forbidden else _COMPILED
-        elif archive_kind(head) and is_submission_archive(folder / name, rules):
+        elif archive_kind(head) and is_earlier_archive(folder / name, folder, assignment):
             reasons[name] = _EARLIER
         elif name in forbidden or reasons[name]:
             reasons[name] = _FORBIDDEN if name in forbidden else reasons[name]
@@ -76,16 +94,21 @@ def select_files(folder: Path, rules: ArchiveRules, find_models: Finder, find_nu
     return Selection(contents, _tidied(_by_folder(left_out)), _tidied(rescued))
 
 
-def is_submission_archive(path: Path, rules: ArchiveRules) -> bool:
-    """Whether it is an archive with a build script, and so neither a saved model nor the program's data."""
-    try:
-        budget = Budget(rules)
+def is_earlier_archive(path: Path, folder: Path, assignment: Assignment) -> bool:
+    """Whether it is a submission, and so neither a saved model nor the program's data.
+
+    A build script shows that. Where none is needed, a file that the folder has too does.
+    """
+    budget = Budget(assignment.archive)
+    with suppress(SubmissionError, GraderError):
+        by_any_file = not assignment.runs_code and holds_files(path, budget)
         for member in read_archive(path, budget):
             budget.spend_entries(1)
-            if build_scripts([tidy_name(member.name)]):
+            name = split_name(member.name)[1]
+            if is_build_script(name) or (
+                by_any_file and os.path.isfile(folder / name) and folder / name != path
+            ):
                 return True
-    except (SubmissionError, GraderError):
-        pass
     return False
 
 
@@ -97,7 +120,7 @@ def _rescue(
     quoted = {
         match.decode()
         for name in sources
-        for match in _QUOTED_NAME.findall(_read(folder / name, SOURCE_BYTES))
+        for match in _QUOTED_NAME.findall(head_of(folder / name, SOURCE_BYTES))
     }
     named = {name for name in spare if posixpath.basename(name) in quoted}
     ignored = {name for name in spare if reasons[name] == IGNORED}
@@ -136,8 +159,3 @@ def _by_folder(left_out: dict[str, str]) -> dict[str, str]:
 
 def _tidied(reasons: dict[str, str]) -> dict[str, str]:
     return {tidy_name(name): reasons[name] for name in sorted(reasons)}
-
-
-def _read(path: Path, size: int) -> bytes:
-    with path.open("rb") as file:
-        return file.read(size)

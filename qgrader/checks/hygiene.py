@@ -26,14 +26,16 @@ def check_hygiene(submission: Submission, assignment: Assignment) -> Outcome:
     if forbidden:
         findings.append(_forbidden(forbidden))
         faults.append(plural(len(forbidden), "forbidden file"))
-    if not scripts:
-        findings.append(_no_build_script(submission.files))
-        faults.append("no build script")
-    findings += _rival_scripts(scripts)
-    findings += portability_warnings(submission, assignment, set(forbidden))
+    if assignment.runs_code:
+        if not scripts:
+            findings.append(_no_build_script(submission.files))
+            faults.append("no build script")
+        findings += _rival_scripts(scripts)
+        findings += portability_warnings(submission, assignment, set(forbidden))
     if faults:
         return Outcome("failed", " and ".join(faults).capitalize(), findings)
-    return Outcome("passed", f"Found {shown(scripts[0])} and no forbidden files", findings)
+    script = f"{shown(scripts[0])} and " if assignment.runs_code else ""
+    return Outcome("passed", f"Found {script}no forbidden files", findings)
 
 
 def _forbidden(names: list[str]) -> Finding:

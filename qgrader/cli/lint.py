@@ -7,7 +7,13 @@ from qgrader.cli.options import AssignmentOption, JsonOption, exit_with_report
 
 
 def lint(
-    submission: Annotated[Path, typer.Argument(help="A zip, a tarball or a folder.", readable=False)],
+    submission: Annotated[
+        Path,
+        typer.Argument(
+            help="A zip, a tarball or a folder. If the course runs no code, a saved model too.",
+            readable=False,
+        ),
+    ],
     assignment_file: AssignmentOption = None,
     as_json: JsonOption = False,
 ) -> None:

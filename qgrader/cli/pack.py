@@ -1,14 +1,11 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+from msgspec.structs import asdict
 
 from qgrader.cli.options import AssignmentOption, JsonOption, NoSandboxOption, exit_with_report
-
-if TYPE_CHECKING:
-    from qgrader.archives.packing import Selection
-    from qgrader.assignment import ArchiveRules, Assignment
-    from qgrader.results import Report
+from qgrader.text import listed, plural, printable
 
 
 def pack(
@@ -21,29 +18,32 @@ def pack(
     as_json: JsonOption = False,
 ) -> None:
     """Make a clean archive of a folder, and test that it builds."""
-    from msgspec.structs import asdict
-
-    from qgrader.archives import write_archive
-    from qgrader.archives.packing import PackReport, select_files
+    from qgrader.archives import packing, write_archive
     from qgrader.assignment import load_assignment
-    from qgrader.text import plural, printable
+    from qgrader.grading import build_submission, lint_submission
 
     assignment = load_assignment(assignment_file)
-    _check_paths(folder, output, assignment.archive)
+    packing.check_paths(folder, output, assignment)
     replaced = output.exists()
-    selection = select_files(folder, assignment.archive, _find_models, _find_numbers)
+    selection = packing.select_files(folder, assignment, _find_models, _find_numbers)
     write_archive(output, selection.contents)
     files = [name for name in selection.contents if not name.endswith("/")]
     if not as_json:
-        _print_reasons(selection)
+        _print_reasons("Left out", selection.left_out)
+        _print_reasons("Kept all the same", selection.rescued)
         verb = "Replaced" if replaced else "Wrote"
         typer.echo(printable(f"{verb} {output} with {plural(len(files), 'file')}.\n"))
 
-    report, not_built = _try_out(output, assignment, sandbox=not no_sandbox)
-    if not_built and not as_json:
-        typer.echo(f"The build was not tested. {not_built}\n")
-    packed = PackReport(
-        **asdict(report),
+    report = build_submission(output, assignment, sandbox=not no_sandbox) if assignment.runs_code else None
+    not_built = None
+    if report and not no_sandbox and report.isolation == "none" and report.check("build").status == "error":
+        # This machine has no sandbox to build in.
+        fault = report.check("build").findings[0]
+        report, not_built = None, f"{fault.message} {fault.hint}"
+        if not as_json:
+            typer.echo(f"The build was not tested. {not_built}\n")
+    packed = packing.PackReport(
+        **asdict(report or lint_submission(output, assignment)),
         files=files,
         left_out=selection.left_out,
         rescued=selection.rescued,
@@ -53,51 +53,21 @@ def pack(
     exit_with_report(packed, as_json)
 
 
-def _check_paths(folder: Path, output: Path, rules: "ArchiveRules") -> None:
-    from qgrader.archives.packing import is_submission_archive
-    from qgrader.archives.writing import archive_extension
-    from qgrader.errors import UsageError
-
-    if not folder.is_dir():
-        raise UsageError(f"{folder} is not a folder.", "Give the folder that holds build.bash and your code.")
-    archive_extension(output)
-    if output.exists() and not (output.is_file() and is_submission_archive(output, rules)):
-        raise UsageError(
-            f"{output} exists, and is not an earlier submission with a build script in it.",
-            "Give -o another name, or delete it first.",
-        )
-
-
 def _find_models(root: Path, files: list[str]) -> list[str]:
-    from qgrader.models import find_models
+    from qgrader.models import find_models  # loads numpy
 
     return [model.name for model in find_models(root, files)]
 
 
 def _find_numbers(root: Path, files: list[str]) -> list[str]:
-    from qgrader.models.scramble import find_number_files
+    from qgrader.models.scramble import find_number_files  # loads numpy
 
     return find_number_files(root, files)
 
 
-def _try_out(archive: Path, assignment: "Assignment", *, sandbox: bool) -> tuple["Report", str | None]:
-    """The report, and why it stops short of the build if this machine has no sandbox to build in."""
-    from qgrader.grading import build_submission, lint_submission
-
-    report = build_submission(archive, assignment, sandbox=sandbox)
-    build = report.check("build")
-    if sandbox and build.status == "error" and report.isolation == "none":
-        fault = build.findings[0]
-        return lint_submission(archive, assignment), f"{fault.message} {fault.hint}"
-    return report, None
-
-
-def _print_reasons(selection: "Selection") -> None:
-    from qgrader.text import listed, printable
-
-    for heading, reasons in (("Left out", selection.left_out), ("Kept all the same", selection.rescued)):
-        if reasons:
-            typer.echo(f"{heading}:")
-        for reason in sorted(set(reasons.values())):
-            names = [name for name, why in reasons.items() if why == reason]
-            typer.echo(printable(f"  {reason}: {listed(names, 12)}"))
+def _print_reasons(heading: str, reasons: dict[str, str]) -> None:
+    if reasons:
+        typer.echo(f"{heading}:")
+    for reason in sorted(set(reasons.values())):
+        names = [name for name, why in reasons.items() if why == reason]
+        typer.echo(printable(f"  {reason}: {listed(names, 12)}"))

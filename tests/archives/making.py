@@ -1,6 +1,7 @@
 """Archives made on the fly, the honest and the odd."""
 
 import io
+import json
 import stat
 import struct
 import tarfile
@@ -11,10 +12,12 @@ import zlib
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from qgrader.archives import unpack
 from qgrader.assignment import ArchiveRules
-from qgrader.errors import SubmissionError
+from qgrader.cli.app import make_app
+from qgrader.errors import SubmissionError, UsageError
 
 PROJECT = {
     "src/build.bash": b'#!/bin/bash\necho "python3 main.py"\n',
@@ -106,3 +109,11 @@ def contents(submission):
     }
     assert sorted(found) == submission.files
     return found
+
+
+def pack(folder, output, *options):
+    """The exit code and the JSON of `qgrade pack`, run in this process."""
+    done = CliRunner().invoke(
+        make_app(["pack"]), list(map(str, ["pack", folder, "-o", output, "--json", *options]))
+    )
+    return (2, None) if isinstance(done.exception, UsageError) else (done.exit_code, json.loads(done.stdout))

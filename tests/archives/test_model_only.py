@@ -2,9 +2,12 @@
 
 import pytest
 
-from tests.archives.making import contents, refusal, tar_bytes, unpacked, zip_bytes
-from tests.support import write_tree
+from qgrader.assignment import Assignment
+from qgrader.grading import lint_submission
+from tests.archives.making import contents, pack, refusal, tar_bytes, unpacked, zip_bytes
+from tests.support import codes, only, write_tree
 
+MODEL_ONLY = Assignment(points=only(balance=100))
 STABLE_BASELINES = zip_bytes({"data": b"{}", "policy.pth": b"1", "system_info.txt": b""})
 MODELS = {
     "dqn.zip": STABLE_BASELINES,
@@ -38,3 +41,31 @@ def test_what_cannot_be_a_model_is_named(tmp_path, content, words):
 
 def test_a_bare_model_is_held_to_the_size_limit(tmp_path):
     assert refusal(tmp_path, b"1," * 9999, bare_model=True, max_megabytes=0.01).code == "archive-too-large"
+
+
+def test_the_gates_ask_for_no_script_and_say_nothing_of_code(tmp_path):
+    folder = write_tree(
+        tmp_path, {"dqn.zip": STABLE_BASELINES, "train.py": "import torch; open('/home/me/x')"}
+    )
+    for source in (folder, folder / "dqn.zip"):
+        report = lint_submission(source, MODEL_ONLY)
+        assert (report.check("hygiene").status, codes(report)) == ("passed", [])
+        assert "no-build-script" in codes(
+            lint_submission(source, Assignment(points=only(build=1, balance=9)))
+        )
+    assert codes(lint_submission(write_tree(folder, {"a.exe": ""}), MODEL_ONLY)) == ["forbidden-extension"]
+
+
+def test_pack_builds_nothing_and_replaces_only_its_own_archive(tmp_path):
+    points = "".join(
+        f"{name} = {100 * (name == 'balance')}\n" for name in MODEL_ONLY.points.__struct_fields__
+    )
+    options = "-a", write_tree(tmp_path, {"a.toml": f"[points]\n{points}"}) / "a.toml"
+    files = {"dqn.zip": STABLE_BASELINES, "old.zip": zip_bytes({"old.pth": b"1"}), "policy.pth": b"1"}
+    folder = write_tree(tmp_path / "work", files)
+    for replaced in (False, True):
+        code, result = pack(folder, folder / "out.zip", *options)
+        assert (code, result["files"], result["replaced"]) == (0, sorted(files), replaced)
+        assert [check["id"] for check in result["checks"]] == ["archive", "hygiene", "balance"]
+    for name in ("dqn.zip", "old.zip"):
+        assert (pack(folder, folder / name, *options)[0], (folder / name).read_bytes()) == (2, files[name])

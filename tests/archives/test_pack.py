@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from qgrader.cli.app import make_app
-from tests.archives.making import contents, unpacked, zip_bytes
+from tests.archives.making import contents, pack, unpacked, zip_bytes
 from tests.support import qgrade, write_tree
 
 MODEL = json.dumps(
@@ -16,11 +16,6 @@ MODEL = json.dumps(
 )
 WEIGHTS = struct.pack("<64f", *(number / 7 - 4 for number in range(64)))
 PROJECT = {"build.bash": 'echo "To run: python3 main.py"\n', "main.py": "print('hello')\n"}
-
-
-def pack(folder, output, *options):
-    done = qgrade("pack", folder, "-o", output, "--json", *options)
-    return done.returncode, json.loads(done.stdout)
 
 
 def test_generated_files_are_left_out_and_models_are_not(tmp_path):
@@ -107,7 +102,7 @@ def test_the_archive_is_built_not_the_folder(tmp_path):
 def test_wrong_usage_changes_nothing(tmp_path, folder, output):
     model = zip_bytes({"policy.pth": WEIGHTS})
     write_tree(tmp_path, PROJECT | {"model.zip": model})
-    assert qgrade("pack", folder, "-o", output, cwd=tmp_path).returncode == 2
+    assert pack(tmp_path / folder, tmp_path / output)[0] == 2
     assert sorted(os.listdir(tmp_path)) == ["build.bash", "main.py", "model.zip"]
     assert (tmp_path / "model.zip").read_bytes() == model
 
