@@ -12,6 +12,10 @@ _ARCHIVE_ENDING = re.compile(
     r"(\.(zip|rar|7z|tar(-\d+)?|t?gz|t?bz2?|t?xz|t?zst))+$",
     re.IGNORECASE,
 )
+_MODEL_ENDING = re.compile(
+    r"(\.weights)?\.(pth?|ckpt|h5|hdf5|keras|onnx|safetensors|np[yz]|pkl|pickle|json|csv)(\.tar|\.zip)?$",
+    re.IGNORECASE,
+)
 _DOCUMENTS = (
     "", ".txt", ".md", ".rst", ".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".pptx", ".html",
     ".png", ".jpg", ".jpeg", ".gif", ".mp4", ".mov", ".webm",
@@ -27,6 +31,15 @@ def without_archive_ending(name: str) -> str:
     return _ARCHIVE_ENDING.sub("", name) or name
 
 
+def is_model_name(name: str) -> bool:
+    """Whether a saved model or a Q-table could be called so."""
+    return bool(_MODEL_ENDING.search(name))
+
+
+def without_model_ending(name: str) -> str:
+    return _MODEL_ENDING.sub("", name) or name
+
+
 def is_document(name: str) -> bool:
     return PurePath(name).suffix.lower() in _DOCUMENTS
 
@@ -37,8 +50,8 @@ def is_project_file(name: str) -> bool:
 
 
 def loose_id(text: str) -> str:
-    """An id without what spreadsheets and disks change: case, composed accents, leading zeros, `.0`."""
-    text = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    """An id without what spreadsheets and disks change: case, accents’ form, apostrophes, zeros, `.0`."""
+    text = " ".join(re.sub("['’]", "", unicodedata.normalize("NFC", text)).casefold().split())
     number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", text)
     return number[1] if number else text
 

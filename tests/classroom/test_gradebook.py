@@ -140,12 +140,11 @@ def test_column_picks_one(tmp_path, column, cells):
         (TWO_COLUMNS, "Quiz", "no grade column called"),
         (TWO_COLUMNS.replace("101", "999"), "bonus", "No submission's id"),
         ("id,name\n101,One\n", None, "no column that takes points"),
-        (MOODLE.replace("Status", "Group"), None, "group assignment"),
         (CANVAS.replace("20.00", "#REF!"), None, "maximum of .* is `#REF!`"),
         ("PK\x03\x04", None, "workbook"),
         ("", None, "not a gradebook"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_gradebook_that_cannot_be_filled_says_why(tmp_path, text, column, message):
     with pytest.raises(UsageError, match=message):

@@ -1,6 +1,6 @@
 """What a platform tells us: whose each file is, and where its gradebook keeps ids and grades."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -16,9 +16,12 @@ class Upload(NamedTuple):
     name: str = ""
     # The student's name for the file. Empty for a folder of their files; None for a receipt or a comment.
     original: str | None = ""
-    time: datetime | None = None  # the same for all of one attempt
+    time: datetime | None = None  # of the attempt, if it is given and can be read
     late: bool = False
     aliases: tuple[str, ...] = ()  # what a gradebook without this id may know the student by
+    attempt: str = ""  # its time as written, the same for all of one attempt's files
+    feedback: str = ""  # the name under which the platform's bulk upload gives this student a file
+    order: int = 0  # where there is no time, a later upload may have a larger number
 
 
 class Layout(NamedTuple):
@@ -28,6 +31,12 @@ class Layout(NamedTuple):
     names: dict[int, str]
     maxima: dict[int, str]  # the columns that can take a grade, and what each is out of, if that is written
     late: frozenset[int] = frozenset()
+    times: Mapping[int, datetime] = {}  # of the submissions, where they can be read
+    comments: int | None = None  # the column that takes feedback
+    groups: tuple[dict[int, str], ...] = ()  # the columns that may name each student's group
+    has_groups: bool = False  # whether a title says that one does
+    worksheet: bool = False  # its one grade column is surely this assignment's
+    extensions: Mapping[int, datetime] = {}  # deadlines that the platform has granted
 
 
 class Platform(NamedTuple):

@@ -9,10 +9,11 @@ from qgrader.classroom.platforms.base import Layout, Platform, Upload, full_name
 from qgrader.classroom.sheets import Sheet
 from qgrader.text import decode
 
-_ENTRY = re.compile(
-    r"(?P<stem>(?P<owner>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5}))(?:\.txt|_(?P<original>.+))"
+# The word before the time is `attempt`, in the instructor's language.
+_ENTRY = re.compile(r"(?P<owner>.+?_.+?)_[^\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<original>.+))")
+_RECEIPT_NAME = re.compile(
+    r"[^:：\n]+[:：]\s*(?P<name>.*?) ?[(（](?P<id>[^()（）\n]+)[)）]\s*$", re.MULTILINE
 )
-_RECEIPT_NAME = re.compile(r"[^:\n]+: *(?P<name>.*) \((?P<id>[^()\n]+)\)\s*$", re.MULTILINE)
 # A calculated column says "up to" before its number, and so does not match.
 _GRADE_TITLE = re.compile(r"\[[^:\]]+: *(?P<maximum>\d[\d.,]*) *(?P<shown_as>[^\]]*)\]")
 _NOT_POINTS = ("Text", "Letter", "Percentage", "Complete/Incomplete")
@@ -34,8 +35,8 @@ def _read_uploads(entries: list[Path]) -> list[Upload]:
         try:
             time = datetime.strptime(match["time"], "%Y-%m-%d-%H-%M-%S")
         except ValueError:
-            continue
-        uploads.append(Upload(path, student_id, name, match["original"], time))
+            time = None
+        uploads.append(Upload(path, student_id, name, match["original"], time, attempt=match["time"]))
     return uploads
 
 

@@ -1,44 +1,33 @@
 """Brightspace: `USER-FOLDER - [username ]First Last - Sep 20, 2024 1035 PM`, and the grades export."""
 
 import re
-from datetime import datetime
 from pathlib import Path
 
 from qgrader.classroom.platforms.base import Layout, Platform, Upload, full_names, id_columns
+from qgrader.classroom.platforms.dates import read_time
 from qgrader.classroom.sheets import Sheet
 
+# The time is in the instructor's language, so all that is asked of it is a number as long as a year.
 _ENTRY = re.compile(
-    r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- "
-    r"(?P<date>[A-Za-z]+\.? \d\d?|\d\d? [A-Za-z]+\.?),? (?P<year>\d{4}) "
-    r"(?P<hour>\d\d?)[:_]?(?P<minute>\d\d)(?:\s?(?P<half>[AP]M))?(?: - (?P<original>.+))?"
+    r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- (?P<time>(?:(?!- ).)*\d{4}.*?)(?: - (?P<original>.+))?"
 )
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 def _read_uploads(entries: list[Path]) -> list[Upload]:
-    uploads = []
-    for path in entries:
-        if (match := _ENTRY.fullmatch(path.name)) and (time := _time(match)):
+    return [
+        Upload(
+            path,
+            match["id"],
+            match["name"],
+            match["original"] or "",
+            read_time(match["time"]),
             # The number is Brightspace's own, which its export lacks. A username may lead the name.
-            aliases = match["name"].partition(" ")[0], match["name"]
-            uploads.append(
-                Upload(path, match["id"], match["name"], match["original"] or "", time, False, aliases)
-            )
-    return uploads
-
-
-def _time(match: re.Match[str]) -> datetime | None:
-    # Not strptime, which reads 105 PM as five past ten.
-    day, month = sorted(match["date"].lower().split())
-    hour = int(match["hour"])
-    if match["half"]:
-        hour = hour % 12 + (12 if match["half"] == "PM" else 0)
-    try:
-        return datetime(
-            int(match["year"]), _MONTHS.index(month[:3]) + 1, int(day), hour, int(match["minute"])
+            aliases=(match["name"].partition(" ")[0], match["name"]),
+            attempt=match["time"],
         )
-    except ValueError:
-        return None
+        for path in entries
+        if (match := _ENTRY.fullmatch(path.name))
+    ]
 
 
 def _read_layout(sheet: Sheet) -> Layout | None:

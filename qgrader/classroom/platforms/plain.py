@@ -4,7 +4,12 @@ import re
 from pathlib import Path
 
 from qgrader.archives.signatures import HEAD_BYTES, archive_kind
-from qgrader.classroom.names import is_archive_name, without_archive_ending
+from qgrader.classroom.names import (
+    is_archive_name,
+    is_model_name,
+    without_archive_ending,
+    without_model_ending,
+)
 from qgrader.classroom.platforms.base import Layout, Platform, Upload, full_names
 from qgrader.classroom.sheets import Sheet
 
@@ -20,6 +25,13 @@ def _read_uploads(entries: list[Path]) -> list[Upload]:
         for path in entries
         if path.is_dir() or is_archive_name(path.name) or _is_unnamed_archive(path)
     ]
+
+
+def read_with_models(entries: list[Path]) -> list[Upload]:
+    """For a course that collects bare models, such as `ID.pth`."""
+    models = {path for path in entries if is_model_name(path.name) and path.is_file()}
+    others = _read_uploads([path for path in entries if path not in models])
+    return others + [Upload(path, without_model_ending(path.name), "", path.name) for path in sorted(models)]
 
 
 def _is_unnamed_archive(path: Path) -> bool:
