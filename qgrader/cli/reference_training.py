@@ -33,7 +33,7 @@ def train_and_save(game: str, recipe: Recipe, seed: int, output: Path, as_json: 
     steps, attempts, exam, q = checkpoints[-1]
     replacing = holds_data(output)
     if exam.passed:
-        q.to_network().save(output)
+        q.network.save(output)
     values = chain_values(game, q)
 
     if as_json:

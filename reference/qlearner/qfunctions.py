@@ -1,6 +1,9 @@
 """Three ways to hold Q(s, a). The learner cannot tell them apart, so one can stand in for another."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from copy import copy, deepcopy
 from pathlib import Path
 from typing import Protocol
 
@@ -12,18 +15,22 @@ Encoder = Callable[[np.ndarray], np.ndarray]
 
 
 class QFunction(Protocol):
+    parameters: np.ndarray  # every number that learning changes
+
     def values(self, states: np.ndarray) -> np.ndarray:
         """A row for each state, with the value of each action."""
 
     def update(self, states: np.ndarray, actions: np.ndarray, targets: np.ndarray, rate: float) -> None:
         """Move each Q(state, action) toward its target."""
 
+    def copy(self) -> QFunction: ...
+
     def to_network(self) -> Network:
         """The same function in the form that is saved: unscaled inputs in, values in reward units out."""
 
 
 def one_hot(indices: np.ndarray, size: int) -> np.ndarray:
-    rows = np.zeros((len(indices), size))
+    rows = np.zeros((len(indices), size), np.float32)
     rows[np.arange(len(indices)), indices] = 1
     return rows
 
@@ -32,17 +39,20 @@ class Table:
     """One number for each state and action. If this learns and a network does not, suspect the network."""
 
     def __init__(self, states: int, actions: int) -> None:
-        self.table = np.zeros((states, actions))
+        self.parameters = np.zeros((states, actions))
 
     def values(self, states: np.ndarray) -> np.ndarray:
-        return self.table.take(states, axis=0)
+        return self.parameters.take(states, axis=0)
 
     def update(self, states: np.ndarray, actions: np.ndarray, targets: np.ndarray, rate: float) -> None:
-        self.table[states, actions] += rate * (targets - self.table[states, actions])
+        self.parameters[states, actions] += rate * (targets - self.parameters[states, actions])
+
+    def copy(self) -> Table:
+        return deepcopy(self)
 
     def to_network(self) -> Network:
         # Fed a one-hot state, a single linear layer puts out that state's row of its weights.
-        return Network([self.table.copy()], [np.zeros(self.table.shape[1])])
+        return Network([self.parameters], [np.zeros(self.parameters.shape[1])])
 
 
 class NetworkQ:
@@ -55,6 +65,7 @@ class NetworkQ:
         self, network: Network, encode: Encoder, input_scale: np.ndarray | float = 1, value_scale: float = 1
     ) -> None:
         self.network = network
+        self.parameters = network.parameters
         self.encode = encode
         self.input_scale = input_scale
         self.value_scale = value_scale
@@ -64,10 +75,13 @@ class NetworkQ:
         return values
 
     def update(self, states: np.ndarray, actions: np.ndarray, targets: np.ndarray, rate: float) -> None:
-        inputs = self._inputs(states)
-        wanted = self.network.forwardprop(inputs)  # the actions not taken should stay as they are
-        wanted[np.arange(len(actions)), actions] = targets / self.value_scale
-        self.network.train_incremental(inputs, wanted, rate)
+        self.network.train_incremental(self._inputs(states), actions, targets / self.value_scale, rate)
+
+    def copy(self) -> NetworkQ:
+        twin = copy(self)
+        twin.network = Network(self.network.weights, self.network.biases)
+        twin.parameters = twin.network.parameters
+        return twin
 
     def to_network(self) -> Network:
         return self.network.rescaled(self.input_scale, self.value_scale)
@@ -77,7 +91,7 @@ class NetworkQ:
         return inputs
 
 
-class StateActionQ:
+class StateActionQ(NetworkQ):
     """A network that takes the state and a one-hot action, and has one output. It runs once an action."""
 
     def __init__(
@@ -88,26 +102,23 @@ class StateActionQ:
         input_scale: np.ndarray | float = 1,
         value_scale: float = 1,
     ) -> None:
-        self.network = network
-        self.encode = encode
+        scale_with_actions = np.ones(len(network.weights[0]))
+        scale_with_actions[:-actions] = input_scale
+        super().__init__(network, encode, scale_with_actions, value_scale)
         self.actions = actions
-        self.input_scale = np.ones(len(network.weights[0]))
-        self.input_scale[:-actions] = input_scale
-        self.value_scale = value_scale
 
     def values(self, states: np.ndarray) -> np.ndarray:
-        inputs = (self._inputs(states, np.full(len(states), action)) for action in range(self.actions))
+        inputs = (self._pairs(states, np.full(len(states), action)) for action in range(self.actions))
         return np.hstack([self.value_scale * self.network.forwardprop(each) for each in inputs])
 
     def update(self, states: np.ndarray, actions: np.ndarray, targets: np.ndarray, rate: float) -> None:
-        wanted = targets[:, None] / self.value_scale
-        self.network.train_incremental(self._inputs(states, actions), wanted, rate)
+        only_output = np.zeros_like(actions)
+        self.network.train_incremental(
+            self._pairs(states, actions), only_output, targets / self.value_scale, rate
+        )
 
-    def to_network(self) -> Network:
-        return self.network.rescaled(self.input_scale, self.value_scale)
-
-    def _inputs(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        inputs = np.hstack((self.encode(states), one_hot(actions, self.actions)))
+    def _pairs(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        inputs = np.hstack((self.encode(states), one_hot(actions, self.actions)), dtype=np.float32)
         inputs /= self.input_scale
         return inputs
 
@@ -117,9 +128,12 @@ def saved_model(game: str) -> Path:
     return Path(__file__).with_name("models") / f"{game}.json"
 
 
-def load_q(path: Path, encode: Encoder, actions: int) -> QFunction:
-    """Read back any of the three. Only a network that is told the action has a single output."""
-    network = Network.load(path)
-    return (
-        StateActionQ(network, encode, actions) if len(network.biases[-1]) == 1 else NetworkQ(network, encode)
-    )
+def from_network(network: Network, encode: Encoder, actions: int) -> NetworkQ:
+    """Play the saved form of any of the three. Only a network that is told the action has a single output."""
+    if len(network.biases[-1]) == 1 < actions:
+        return StateActionQ(network, encode, actions)
+    return NetworkQ(network, encode)
+
+
+def load_q(path: Path, encode: Encoder, actions: int) -> NetworkQ:
+    return from_network(Network.load(path), encode, actions)

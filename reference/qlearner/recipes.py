@@ -16,12 +16,15 @@ class Shape(StrEnum):
 class Recipe(NamedTuple):
     task: Task
     shape: Shape = Shape.NETWORK
-    hidden_units: int = 16
+    hidden_units: tuple[int, ...] = (16,)
     network_rate: float = 0.02
     table_rate: float = 0.2
     replay: bool = True
     memory: int = 500  # transitions
     batch_size: int = 32
+    batches: int = 1  # for each step
+    lookahead: int = 1  # moves joined into one; see Lookahead
+    lag: int = 0  # batches; see Learner
     players: int = 1  # episodes that run side by side; each step makes one move in all of them
     first_epsilon: float = 0.9
     last_epsilon: float = 0.1
@@ -75,7 +78,7 @@ RECIPES = {
     "cheese": Recipe(
         GridTask("cheese"),
         Shape.STATE_ACTION,
-        hidden_units=104,
+        hidden_units=(104,),
         network_rate=0.005,
         memory=500,
         batch_size=400,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -41,4 +42,32 @@ class ReplayBuffer:
 
     def sample(self) -> Transitions:
         slots = self._rng.integers(len(self), size=self._batch_size)
-        return Transitions(*(column[slots] for column in self._columns))
+        return Transitions(*(column.take(slots, axis=0) for column in self._columns))
+
+
+class Lookahead:
+    """Joins each player's last few moves into one, so that a reward reaches back that far in one update.
+
+    The joined move has their discounted rewards, and must be learned with γ to the power of `moves`.
+    """
+
+    def __init__(self, moves: int, gamma: float) -> None:
+        self._recent: deque[tuple[Transitions, np.ndarray]] = deque(maxlen=moves)
+        self._moves, self._gamma = moves, gamma
+
+    def join(self, newest: Transitions, over: np.ndarray) -> Transitions:
+        """`over` tells whose episode ended or ran out of time with the newest move."""
+        if self._moves == 1:
+            return newest
+        self._recent.append((newest, over))
+        rewards, ended, going = np.zeros(len(over)), np.zeros_like(over), np.ones_like(over)
+        for age, (move, was_last) in enumerate(self._recent):
+            rewards += self._gamma**age * move.rewards * going
+            ended |= move.ended & going
+            whole = going  # a time limit on the last of the moves cuts nothing short
+            going = going & ~was_last
+        keep = (ended | whole) & (len(self._recent) == self._moves)
+        states, actions, *_ = self._recent[0][0]
+        return Transitions(
+            *(column[keep] for column in (states, actions, rewards, newest.next_states, ended))
+        )

@@ -11,6 +11,7 @@ from qgrader.games import CART_GAMES, GRID_GAMES
 
 from .controls import CONTROLS
 from .qfunctions import QFunction, one_hot
+from .replay import Transitions
 
 Four = tuple[float, float, float, float]  # x, v, θ, ω
 
@@ -18,6 +19,12 @@ Four = tuple[float, float, float, float]  # x, v, θ, ω
 class Exam(NamedTuple):
     passed: bool
     score: float  # in the unit that the task's `measure` names
+
+
+class Move(NamedTuple):
+    transitions: Transitions
+    over: np.ndarray  # whose episode ended or ran out of time
+    states: np.ndarray  # where each player is now, which for those is a fresh start
 
 
 class Task(ABC):
@@ -35,20 +42,25 @@ class Task(ABC):
     def start(self, players: int, rng: np.random.Generator) -> np.ndarray: ...
 
     @abstractmethod
-    def step(self, states: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rewards, the next states, and which episodes ended."""
+    def move(self, states: np.ndarray, actions: np.ndarray, rng: np.random.Generator) -> Move: ...
 
     @abstractmethod
     def encode(self, states: np.ndarray) -> np.ndarray:
         """States as a network's inputs."""
 
     @abstractmethod
-    def act(self, q: QFunction, states: np.ndarray) -> np.ndarray:
-        """The greedy moves, as the game takes them."""
-
-    @abstractmethod
     def examine(self, q: QFunction, rng: np.random.Generator) -> Exam:
         """Judge greedy play. The learner never sees these episodes."""
+
+    def act(self, q: QFunction, states: np.ndarray) -> np.ndarray:
+        """The greedy moves, as the game takes them."""
+        actions: np.ndarray = q.values(states).argmax(axis=1)
+        return actions
+
+    def _restart_ended(self, transitions: Transitions, rng: np.random.Generator) -> Move:
+        states, ended = transitions.next_states.copy(), transitions.ended
+        states[ended] = self.start(int(ended.sum()), rng)
+        return Move(transitions, ended, states)
 
 
 class CartTask(Task):
@@ -80,9 +92,10 @@ class CartTask(Task):
     def start(self, players: int, rng: np.random.Generator) -> np.ndarray:
         return self._scatter(players, self.start_spread, rng)
 
-    def step(self, states: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def move(self, states: np.ndarray, actions: np.ndarray, rng: np.random.Generator) -> Move:
         next_states = self.game.step(states, self.controls.pushes[actions])
-        return np.ones(len(states)), next_states, self.game.ended(next_states)
+        moves = Transitions(states, actions, np.ones(len(states)), next_states, self.game.ended(next_states))
+        return self._restart_ended(moves, rng)
 
     def encode(self, states: np.ndarray) -> np.ndarray:
         return self.controls.encode(states)
@@ -119,16 +132,14 @@ class GridTask(Task):
     def start(self, players: int, rng: np.random.Generator) -> np.ndarray:
         return np.full(players, self.game.start)
 
-    def step(self, states: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        move = states, actions
-        return self.game.reward[move], self.game.next_state[move], self.game.ends[move]
+    def move(self, states: np.ndarray, actions: np.ndarray, rng: np.random.Generator) -> Move:
+        results = (
+            table[states, actions] for table in (self.game.reward, self.game.next_state, self.game.ends)
+        )
+        return self._restart_ended(Transitions(states, actions, *results), rng)
 
     def encode(self, states: np.ndarray) -> np.ndarray:
         return one_hot(states, self.game.states)
-
-    def act(self, q: QFunction, states: np.ndarray) -> np.ndarray:
-        actions: np.ndarray = q.values(states).argmax(axis=1)
-        return actions
 
     def examine(self, q: QFunction, rng: np.random.Generator) -> Exam:
         cells = np.arange(self.game.states)

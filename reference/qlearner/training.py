@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .learner import Learner, epsilon_greedy
+from .learner import Learner
 from .network import Network
-from .qfunctions import NetworkQ, QFunction, StateActionQ, Table
+from .qfunctions import NetworkQ, QFunction, StateActionQ, Table, from_network
 from .recipes import Recipe, Shape
-from .replay import ReplayBuffer, Transitions
+from .replay import Lookahead, ReplayBuffer
 from .tasks import Exam
 
 
@@ -20,42 +20,47 @@ class Checkpoint(NamedTuple):
     steps: int
     attempt: int
     exam: Exam
-    q: QFunction
+    q: NetworkQ  # the model as it is saved
 
 
 def train(recipe: Recipe, seed: int) -> Iterator[Checkpoint]:
     """Learn from nothing, reporting each exam, until one is passed or the steps are used up."""
-    rng = np.random.default_rng(seed)
+    task, rng = recipe.task, np.random.default_rng(seed)
     steps = 0
     for attempt in count(1):
-        q = untrained(recipe, rng)
-        for _ in practise(q, recipe, rng):
+        replay = ReplayBuffer(recipe.memory, recipe.batch_size, rng)
+        discount = task.gamma**recipe.lookahead
+        learner = Learner(untrained(recipe, rng), discount, replay, rng, task.max_value, recipe.lag)
+        for _ in practise(learner, recipe, rng):
             steps += 1
             is_last = steps >= recipe.max_steps
             if is_last or steps % recipe.exam_interval == 0:
-                exam = recipe.task.examine(q, rng)
+                q = from_network(learner.steady.to_network().marked(), task.encode, task.actions)
+                exam = task.examine(q, rng)
                 yield Checkpoint(steps, attempt, exam, q)
                 if is_last or exam.passed:
                     return
 
 
-def practise(q: QFunction, recipe: Recipe, rng: np.random.Generator) -> Iterator[None]:
+def practise(learner: Learner, recipe: Recipe, rng: np.random.Generator) -> Iterator[None]:
     """One attempt at ε-greedy Q-learning. It pauses after each step."""
     task = recipe.task
-    replay = ReplayBuffer(recipe.memory, recipe.batch_size, rng) if recipe.replay else None
-    learner = Learner(q, task.gamma, replay, task.max_value)
     if recipe.shape is Shape.TABLE:
         rate, steps = recipe.table_rate, recipe.max_steps  # a table has no unlucky weights to escape from
     else:
         rate, steps = recipe.network_rate, recipe.attempt_steps
 
+    lookahead = Lookahead(recipe.lookahead, task.gamma)
     states = task.start(recipe.players, rng)
     for step in range(steps):
-        actions = epsilon_greedy(q.values(states), recipe.epsilon(step), rng)
-        rewards, next_states, ended = task.step(states, actions)
-        learner.learn(Transitions(states, actions, rewards, next_states, ended), rate)
-        states = next_states
-        states[ended] = task.start(ended.sum(), rng)
+        actions = learner.choose(states, recipe.epsilon(step))
+        moves, over, states = task.move(states, actions, rng)
+        moves = lookahead.join(moves, over)
+        if recipe.replay:
+            learner.remember(moves)
+            learner.train(recipe.batches, rate)
+        else:
+            learner.learn(moves, rate)
         yield
 
 
@@ -66,8 +71,8 @@ def untrained(recipe: Recipe, rng: np.random.Generator) -> QFunction:
         case Shape.TABLE:
             return Table(inputs, task.actions)
         case Shape.NETWORK:
-            network = Network.random([inputs, recipe.hidden_units, task.actions], rng)
+            network = Network.random([inputs, *recipe.hidden_units, task.actions], rng)
             return NetworkQ(network, task.encode, task.input_scale, task.value_scale)
         case Shape.STATE_ACTION:
-            network = Network.random([inputs + task.actions, recipe.hidden_units, 1], rng)
+            network = Network.random([inputs + task.actions, *recipe.hidden_units, 1], rng)
             return StateActionQ(network, task.encode, task.actions, task.input_scale, task.value_scale)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from qlearner.learner import Learner, epsilon_greedy
+from qlearner.learner import Learner
 from qlearner.network import Network
 from qlearner.qfunctions import NetworkQ, StateActionQ, Table, load_q, one_hot
 from qlearner.recipes import RECIPES, Shape
@@ -28,6 +28,19 @@ def fresh_q(shape, states, actions, value_scale=1):
     )
 
 
+def learner_of(q, gamma=0.5, seed=0, memory=100, **options):
+    rng = np.random.default_rng(seed)
+    return Learner(q, gamma, ReplayBuffer(memory, 64, rng), rng, **options)
+
+
+def choices(values, epsilon, seed):
+    """The share of each action in 10,000 choices among these values."""
+    q = Table(1, len(values))
+    q.parameters[0] = values
+    chosen = learner_of(q, seed=seed).choose(np.zeros(10_000, int), epsilon)
+    return np.bincount(chosen, minlength=len(values)) / len(chosen)
+
+
 def every_move(game):
     columns = (*np.indices(game.reward.shape), game.reward, game.next_state, game.ends)
     return Transitions(*(column.ravel() for column in columns))
@@ -42,11 +55,11 @@ def numbered(first, count):
 
 @given(table_games(max_gamma=0.99), st.booleans())
 def test_a_table_reaches_the_exact_values_for_any_gamma(game, replay):
-    buffer = ReplayBuffer(100, 64, np.random.default_rng(0)) if replay else None
-    learner, moves = Learner(Table(game.states, game.actions), game.gamma, buffer), every_move(game)
+    learner, moves = learner_of(Table(game.states, game.actions), game.gamma), every_move(game)
+    learner.remember(moves)
     for _ in range(round(15 / (1 - game.gamma))):
-        learner.learn(moves, rate=1)
-    assert learner.q.table == pytest.approx(game.solve(), abs=0.01)
+        learner.learn(learner.replay.sample() if replay else moves, rate=1)
+    assert learner.q.parameters == pytest.approx(game.solve(), abs=0.01)
 
 
 @pytest.mark.parametrize("shape", [Shape.NETWORK, Shape.STATE_ACTION])
@@ -54,7 +67,7 @@ def test_a_table_reaches_the_exact_values_for_any_gamma(game, replay):
 @given(game=table_games(max_gamma=0.95))
 def test_a_network_reaches_the_exact_values_for_any_gamma(shape, game):
     q, moves, exact = fresh_q(shape, game.states, game.actions), every_move(game), game.solve()
-    learner = Learner(q, game.gamma)
+    learner = learner_of(q, game.gamma)
     for _ in range(100):
         for _ in range(100):
             learner.learn(moves, rate=0.005)
@@ -66,18 +79,18 @@ def test_a_network_reaches_the_exact_values_for_any_gamma(shape, game):
 @given(st.floats(-1, 1), st.floats(-1e6, 1e6), st.floats(0, 1))
 def test_an_ending_does_not_bootstrap(reward, next_value, gamma):
     q = Table(2, 2)
-    q.table[1] = [next_value - 1, next_value]
+    q.parameters[1] = [next_value - 1, next_value]
     both = Transitions(*map(np.array, ([0, 0], [0, 1], [reward] * 2, [1, 1], [True, False])))
-    Learner(q, gamma).learn(both, rate=1)
-    assert q.table[0] == pytest.approx([reward, reward + gamma * next_value])
+    learner_of(q, gamma).learn(both, rate=1)
+    assert q.parameters[0] == pytest.approx([reward, reward + gamma * next_value])
 
 
 @given(st.floats(-100, 100))
 def test_a_target_counts_on_no_more_than_the_game_can_pay(next_value):
     q = Table(2, 1)
-    q.table[1] = next_value
-    Learner(q, 0.9, max_value=10).learn(Transitions(*map(np.array, ([0], [0], [1], [1], [False]))), rate=1)
-    assert q.table[0, 0] == pytest.approx(min(10, 1 + 0.9 * next_value))
+    q.parameters[1] = next_value
+    learner_of(q, 0.9, max_value=10).learn(Transitions(*map(np.array, ([0], [0], [1], [1], [False]))), rate=1)
+    assert q.parameters[0, 0] == pytest.approx(min(10, 1 + 0.9 * next_value))
 
 
 @given(st.sampled_from(Shape), st.integers(0, 3), st.integers(0, 2), st.sampled_from([-5, 5]))
@@ -101,18 +114,34 @@ def test_the_replay_buffer_is_bounded_and_drops_the_oldest(capacity, batch_sizes
             assert np.array_equal(column, whole[sample.actions])
 
 
-@given(st.floats(0, 1), st.integers(2, 4), SEEDS)
-def test_epsilon_greedy_explores_at_rate_epsilon(epsilon, actions, seed):
-    values = np.tile(np.arange(actions), (10_000, 1))
-    shares = np.bincount(epsilon_greedy(values, epsilon, np.random.default_rng(seed))) / len(values)
-    assert shares == pytest.approx(
-        [epsilon / actions] * (actions - 1) + [1 - epsilon + epsilon / actions], abs=0.025
-    )
+@given(st.integers(1, 12), st.integers(1, 30), SEEDS)
+def test_the_replay_buffer_is_sampled_evenly(capacity, added, seed):
+    buffer = ReplayBuffer(capacity, 10_000, np.random.default_rng(seed))
+    buffer.add(numbered(0, added))
+    _, counts = np.unique(buffer.sample().actions, return_counts=True)
+    assert counts / 10_000 == pytest.approx([1 / len(buffer)] * len(buffer), abs=0.025)
 
 
-def test_epsilon_greedy_breaks_ties_evenly():
-    chosen = epsilon_greedy(np.tile([1, 0, 1], (10_000, 1)), 0, np.random.default_rng(0))
-    assert np.bincount(chosen) / len(chosen) == pytest.approx([0.5, 0, 0.5], abs=0.025)
+def test_remembering_does_not_train_and_an_empty_buffer_teaches_nothing():
+    learner = learner_of(Table(2, 1))
+    learner.train(5, rate=1)
+    learner.remember(Transitions(*map(np.array, ([0], [0], [1], [1], [True]))))
+    assert not learner.q.parameters.any()
+    learner.train(2, rate=0.5)
+    assert learner.q.parameters.tolist() == [[0.75], [0]]
+
+
+@given(st.floats(0, 1), st.integers(2, 4).flatmap(lambda n: st.permutations(range(n))), SEEDS)
+def test_it_explores_at_rate_epsilon(epsilon, values, seed):
+    expected = [epsilon / len(values) + (1 - epsilon) * (value == max(values)) for value in values]
+    assert choices(values, epsilon, seed) == pytest.approx(expected, abs=0.025)
+
+
+@given(st.lists(st.integers(-1, 1), min_size=2, max_size=4), SEEDS)
+def test_without_epsilon_it_takes_only_best_actions_and_breaks_ties_evenly(values, seed):
+    shares, best = choices(values, 0, seed), np.equal(values, max(values))
+    assert not shares[~best].any()
+    assert shares[best] == pytest.approx(1 / best.sum(), abs=0.025)
 
 
 @given(game=st.sampled_from(list(RECIPES)), shape=st.sampled_from(Shape), seed=SEEDS)
@@ -127,5 +156,5 @@ def test_save_and_load_keep_every_action(tmp_path, game, shape, seed):
 
     q.to_network().save(tmp_path / "model.json")
     loaded = load_q(tmp_path / "model.json", task.encode, task.actions)
-    assert loaded.values(states) == pytest.approx(q.values(states))
+    assert loaded.values(states) == pytest.approx(q.values(states), abs=1e-3)
     assert np.array_equal(task.act(loaded, states), task.act(q, states))

@@ -77,3 +77,34 @@ def test_a_conversation_over_the_protocol():
     ]
     responder = Responder()
     assert [(request, responder.answer(request)) for request, _ in conversation] == conversation
+
+
+@pytest.mark.parametrize(("game", "upright"), [("cartpole", 0), ("course", np.pi)])
+def test_act_takes_the_best_of_act_values(game, upright):
+    responder = Responder()
+    responder.answer(f"hello 1 {game}")
+    seen = " ".join(map(str, (np.random.default_rng(0).normal([0, 0, upright, 0], 0.05, (50, 4))).ravel()))
+    best = numbers(responder.answer(f"act-values {seen}")).reshape(50, 2).argmax(axis=1)
+    assert set(best) == {0, 1}
+    assert np.array_equal(numbers(responder.answer(f"act {seen}")) > 0, best == 1)
+
+
+def test_the_agent_learns_what_it_remembers_and_starts_afresh():
+    ask = Responder().answer
+    assert ask("agent 2 2 0.5 4") == "ready"
+    untrained = ask("predict 1 0 0 1")
+    forgotten = "1 0 0 -1 0 1 1"
+    kept = "1 0 0 0.1 0 1 0  1 0 1 -0.5 0 1 1  0 1 0 -0.2 1 0 1  0 1 1 0.6 1 0 1"
+    assert ask(f"remember {forgotten} {kept}") == "ready"
+    assert ask("predict 1 0 0 1") == untrained
+    assert ask("train 300") == "ready"
+    assert numbers(ask("predict 1 0 0 1")) == pytest.approx([0.4, -0.5, -0.2, 0.6], abs=0.02)
+    assert ask("choose 0 1 0 0 1") == "0 1"
+    assert numbers(ask("choose 0.5" + " 1 0" * 2000)).mean() == pytest.approx(0.25, abs=0.04)
+    ask("agent 2 2 0.5 4")
+    ask("train 10")
+    assert ask("predict 1 0 0 1") == untrained
+
+
+def numbers(reply):
+    return np.array(reply.split(), dtype=float)

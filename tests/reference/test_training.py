@@ -27,7 +27,7 @@ def played(game, q):
 
 @pytest.mark.parametrize(("recipes", "steps", "episodes"), [(PLAIN_RECIPES, 475, 10), (RECIPES, 3000, 3)])
 def test_a_saved_cartpole_model_plays_gymnasium_on_raw_observations(tmp_path, recipes, steps, episodes):
-    trained(recipes["cartpole"], seed=1).to_network().save(tmp_path / "model.json")
+    trained(recipes["cartpole"], seed=1).network.save(tmp_path / "model.json")
     network, oracle = load_model(tmp_path / "model.json"), gymnasium.make("CartPole-v1").unwrapped
     for seed in range(episodes):
         observation, _ = oracle.reset(seed=seed)
@@ -76,7 +76,7 @@ def test_the_exam_passes_the_shipped_model_and_fails_its_opposite(game):
 
 def test_a_shortest_way_without_its_values_does_not_pass():
     task, q = RECIPES["princess"].task, Table(9, 4)
-    q.table = task.game.solve() / 100
+    q.parameters = task.game.solve() / 100
     assert task.examine(q, np.random.default_rng(0)) == (False, 100)
 
 
