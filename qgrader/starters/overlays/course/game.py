@@ -5,7 +5,8 @@ import numpy as np
 NAME = "course"
 STEP_SECONDS = 0.05
 TRACK = 1.0  # from the middle to either wall
-INPUTS = 4
+OBSERVED = 4  # numbers that the grader sends for each cart
+INPUTS = 4  # numbers that `sense` makes of them
 MOVES = np.array([-1.0, 1.0])  # the force of each action; any forces within ±1 are allowed
 ACTIONS = len(MOVES)
 

@@ -15,8 +15,12 @@ final class Network {
         meanSquare = zeros();
     }
 
-    /** An untrained network. Sizes 4, 32, 2 mean 4 inputs, 32 tanh units and 2 outputs. */
-    static Network random(Random rng, int... sizes) {
+    /** An untrained network. 4, {32}, 2 mean 4 inputs, one hidden layer of 32 tanh units, and 2 outputs. */
+    static Network random(Random rng, int inputs, int[] hidden, int outputs) {
+        int[] sizes = new int[hidden.length + 2];
+        sizes[0] = inputs;
+        System.arraycopy(hidden, 0, sizes, 1, hidden.length);
+        sizes[hidden.length + 1] = outputs;
         double[][][] layers = new double[sizes.length - 1][][];
         for (int k = 0; k < layers.length; k++) {
             double[] limits = new double[sizes[k] + 1];

@@ -5,22 +5,18 @@
 
 #include "game.hpp"
 
-constexpr int HIDDEN_UNITS = 32, MEMORY = 20000, BATCH = 128, CARTS = 32, STEPS = 2000;
+const std::vector<int> HIDDEN_LAYERS = {32};
+constexpr int BATCH = 128, MEMORY = 20000, CARTS = 32, STEPS = 2000;
 constexpr double GAMMA = 0.99, EPSILON = 0.2, FIRST_RATE = 0.02, LAST_RATE = 0.001;
 
-Learner::Learner(int inputs, int actions, double gamma)
-    : network(Network::random({inputs, HIDDEN_UNITS, actions})), actions(actions), gamma(gamma) {}
-
-void Learner::remember(const Transition& transition) {
-    if (memory.size() < MEMORY) memory.push_back(transition);
-    else memory[seen % MEMORY] = transition;
-    seen++;
-}
+Learner::Learner(int inputs, int actions, double gamma, size_t capacity)
+    : network(Network::random(inputs, HIDDEN_LAYERS, actions)),
+      actions(actions), gamma(gamma), capacity(capacity) {}
 
 void Learner::practise(double rate) {
     std::vector<Numbers> inputs(BATCH), targets(BATCH);
     for (int n = 0; n < BATCH; n++) {
-        const Transition& t = memory[random_index(memory.size())];
+        const Transition& t = recall();
         Numbers next = network.predict(t.next_state);
         double future = t.end ? 0 : *std::max_element(next.begin(), next.end());
         inputs[n] = t.state;
@@ -29,6 +25,14 @@ void Learner::practise(double rate) {
     }
     network.train(inputs, targets, rate);
 }
+
+void Learner::remember(const Transition& transition) {
+    if (memory.size() < capacity) memory.push_back(transition);
+    else memory[seen % capacity] = transition;
+    seen++;
+}
+
+const Transition& Learner::recall() { return memory[random_index(memory.size())]; }
 
 int Learner::choose(const Numbers& state, double epsilon) const {
     return chance() < epsilon ? random_index(actions) : network.best_action(state);
@@ -40,7 +44,7 @@ static Numbers negated(Numbers state) {
 }
 
 Network train_network() {
-    Learner learner(game::INPUTS, game::ACTIONS, GAMMA);
+    Learner learner(game::INPUTS, game::ACTIONS, GAMMA, MEMORY);
     std::vector<Numbers> carts(CARTS);
     std::generate(carts.begin(), carts.end(), game::start_anywhere);
     for (int step = 0; step < STEPS; step++) {

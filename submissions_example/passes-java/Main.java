@@ -1,6 +1,7 @@
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.Random;
 
 /** Shows the pole balancing. With "train [SEED]", trains and saves. Under QGRADE, answers the grader. */
@@ -36,7 +37,9 @@ public final class Main {
         return Game.step(cart, network.bestAction(Game.sense(cart)));
     }
 
-    private static double meanSeconds(Network network, Random rng) {
+    /** Every network gets the same starts, so that scores can be compared. */
+    private static double meanSeconds(Network network) {
+        Random rng = new Random(0);
         long limit = Math.round(TRIAL_SECONDS / Game.STEP_SECONDS), steps = 0;
         for (int episode = 0; episode < TRIAL_EPISODES; episode++) {
             double[] cart = Game.start(rng);
@@ -47,27 +50,48 @@ public final class Main {
         return (double) TRIAL_SECONDS * steps / (limit * TRIAL_EPISODES);
     }
 
+    private static String describe(double seconds) {
+        return String.format("up for %.2f s of %d on average", seconds, TRIAL_SECONDS);
+    }
+
+    private static double secondsToBeat() {
+        if (!Files.exists(MODEL)) return 0;
+        double seconds = 0;
+        try {
+            seconds = meanSeconds(ModelFile.load(MODEL));
+        } catch (IOException | RuntimeException error) {
+            fail("model.json cannot play this game: " + error.getMessage()
+                    + "\nMove it away or delete it, and train again.");
+        }
+        System.out.println("The saved model.json: " + describe(seconds));
+        return seconds;
+    }
+
+    /** Writes beside the model and then swaps, so that Ctrl-C cannot leave half a file. */
+    private static void save(Network network) throws IOException {
+        Path draft = Path.of("model.tmp");
+        ModelFile.save(network, draft);
+        Files.move(draft, MODEL, StandardCopyOption.ATOMIC_MOVE);
+        System.out.println("Saved model.json.");
+    }
+
     /** Q-learning with a network has unlucky runs, so try a few times and keep the best. */
     private static void train(Random rng) throws IOException {
-        double best = 0;
-        for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
+        double best = secondsToBeat(), seconds = 0;
+        for (int attempt = 1; attempt <= ATTEMPTS && seconds < TRIAL_SECONDS; attempt++) {
             Network network = Learner.trainNetwork(rng);
             if (!network.isTrained()) {
                 fail("The network was never trained, so nothing is saved. See README.md.");
             }
-            double seconds = meanSeconds(network, rng);
-            System.out.printf("Attempt %d: up for %.2f s of %d on average%n",
-                    attempt, seconds, TRIAL_SECONDS);
-            if (seconds > best) {
+            seconds = meanSeconds(network);
+            System.out.println("Attempt " + attempt + ": " + describe(seconds));
+            if (seconds >= best) {
                 best = seconds;
-                ModelFile.save(network, MODEL);
-            }
-            if (seconds == TRIAL_SECONDS) {
-                System.out.println("Saved model.json.");
-                return;
+                save(network);
             }
         }
-        fail("No attempt always kept the pole up. Saved the best as model.json. See README.md.");
+        if (seconds < best) System.out.println("model.json keeps the best so far: " + describe(best) + ".");
+        if (seconds < TRIAL_SECONDS) fail("No attempt reached the goal. See README.md.");
     }
 
     private static void draw(double[] cart) {

@@ -5,7 +5,8 @@ import numpy as np
 NAME = "cartpole"
 STEP_SECONDS = 0.02
 TRACK = 2.4  # from the middle to either end
-INPUTS = 4
+OBSERVED = 4  # numbers that the grader sends for each cart
+INPUTS = 4  # numbers that `sense` makes of them
 MOVES = np.array([0, 1])  # what the grader is told for each action: push left, push right
 ACTIONS = len(MOVES)
 

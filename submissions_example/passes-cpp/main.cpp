@@ -7,7 +7,7 @@
 #include "model_file.hpp"
 #include "protocol.hpp"
 
-constexpr char MODEL[] = "model.json";
+constexpr char MODEL[] = "model.json", DRAFT[] = "model.tmp";
 constexpr int ATTEMPTS = 10, TRIAL_EPISODES = 100, TRIAL_SECONDS = 30, SHOW_SECONDS = 10;
 constexpr int POLE_ROWS = 6, COLUMNS = 61;
 
@@ -23,10 +23,9 @@ static Numbers play_step(const Network& network, const Numbers& cart) {
     return game::step(cart, network.best_action(game::sense(cart)));
 }
 
-static double mean_seconds(const Network& network) {
+static double mean_seconds(const Network& network, const std::vector<Numbers>& starts) {
     long limit = std::lround(TRIAL_SECONDS / game::STEP_SECONDS), steps = 0;
-    for (int episode = 0; episode < TRIAL_EPISODES; episode++) {
-        Numbers cart = game::start();
+    for (Numbers cart : starts) {
         for (int step = 0; step < limit && !game::ended(cart); step++, steps++) {
             cart = play_step(network, cart);
         }
@@ -34,27 +33,49 @@ static double mean_seconds(const Network& network) {
     return double(TRIAL_SECONDS) * steps / (limit * TRIAL_EPISODES);
 }
 
+static void tell(const std::string& who, double seconds, const char* end = "") {
+    std::printf("%s: up for %.2f s of %d on average%s\n", who.c_str(), seconds, TRIAL_SECONDS, end);
+}
+
+static double seconds_to_beat(const std::vector<Numbers>& starts) try {
+    if (!std::ifstream(MODEL)) return 0;
+    double seconds = mean_seconds(load_network(MODEL), starts);
+    tell("The saved model.json", seconds);
+    return seconds;
+} catch (const std::exception& error) {
+    throw std::runtime_error(std::string("model.json cannot play this game: ") + error.what() +
+                             "\nMove it away or delete it, and train again.");
+}
+
+// Writes beside the model and then swaps, so that Ctrl-C cannot leave half a file.
+static void save(const Network& network) {
+    save_network(network, DRAFT);
+    // Windows does not rename onto a file that is there.
+    if (std::rename(DRAFT, MODEL) != 0 && (std::remove(MODEL) != 0 || std::rename(DRAFT, MODEL) != 0)) {
+        throw std::runtime_error("Cannot replace model.json. The new model is in model.tmp.");
+    }
+    std::puts("Saved model.json.");
+}
+
 // Q-learning with a network has unlucky runs, so try a few times and keep the best.
 static void train() {
-    double best = 0;
-    for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
+    std::vector<Numbers> starts(TRIAL_EPISODES);  // the same for every network, so that scores can be compared
+    for (Numbers& cart : starts) cart = game::start();
+    double best = seconds_to_beat(starts), seconds = 0;
+    for (int attempt = 1; attempt <= ATTEMPTS && seconds < TRIAL_SECONDS; attempt++) {
         Network network = train_network();
         if (!network.is_trained()) {
             throw std::runtime_error("The network was never trained, so nothing is saved. See README.md.");
         }
-        double seconds = mean_seconds(network);
-        std::printf("Attempt %d: up for %.2f s of %d on average\n", attempt, seconds, TRIAL_SECONDS);
-        if (seconds > best) {
+        seconds = mean_seconds(network, starts);
+        tell("Attempt " + std::to_string(attempt), seconds);
+        if (seconds >= best) {
             best = seconds;
-            save_network(network, MODEL);
-        }
-        if (seconds == TRIAL_SECONDS) {
-            std::puts("Saved model.json.");
-            return;
+            save(network);
         }
     }
-    throw std::runtime_error(
-        "No attempt always kept the pole up. Saved the best as model.json. See README.md.");
+    if (seconds < best) tell("model.json keeps the best so far", best, ".");
+    if (seconds < TRIAL_SECONDS) throw std::runtime_error("No attempt reached the goal. See README.md.");
 }
 
 static void draw(const Numbers& cart) {

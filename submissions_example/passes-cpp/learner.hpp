@@ -12,17 +12,19 @@ struct Transition {
     bool end;
 };
 
-// Learns any game: the cart in train_network, and the grader's chains in protocol.hpp.
+// Learns any game: the cart in train_network, and the grader's small games in protocol.hpp.
 struct Learner {
     Network network;
     int actions;
     double gamma;
+    size_t capacity;
     std::vector<Transition> memory;
-    size_t seen = 0;  // yours to use: seen % capacity is the oldest place in a full memory
+    size_t seen = 0;  // a counter for the memory's use
 
-    Learner(int inputs, int actions, double gamma);
-    void remember(const Transition& transition);
+    Learner(int inputs, int actions, double gamma, size_t capacity);
     void practise(double rate);
+    void remember(const Transition& transition);
+    const Transition& recall();
     int choose(const Numbers& state, double epsilon) const;
 };
 

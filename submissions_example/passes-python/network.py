@@ -5,21 +5,25 @@ from itertools import pairwise
 
 import numpy as np
 
+MODEL_FILE = "model.json"
+
 
 class Layer:
     def __init__(self, weights, bias):
-        self.table = np.column_stack([weights, bias])  # a row for each unit: its weights, then its bias
-        self.weights, self.bias = self.table[:, :-1], self.table[:, -1]
-        self.mean, self.mean_square = np.zeros_like(self.table), np.zeros_like(self.table)
+        # A column for each unit: its weights, then its bias. float32 is precise enough, and much faster.
+        self.table = np.vstack([np.transpose(weights), bias]).astype(np.float32, order="C")
+        self.weights, self.bias = self.table[:-1], self.table[-1]
+        self.gradient, self.mean, self.mean_square = np.zeros((3, *self.table.shape), np.float32)
         self.updates = 0
 
-    def descend(self, gradient, rate):
+    def descend(self, below, blame, rate):
         """One step of Adam, which gives each weight a step size of its own."""
+        self.gradient[:-1], self.gradient[-1] = below.T @ blame, blame.sum(axis=0)
         self.updates += 1
-        self.mean += 0.1 * (gradient - self.mean)
-        self.mean_square += 0.001 * (gradient**2 - self.mean_square)
+        self.mean += 0.1 * (self.gradient - self.mean)
+        self.mean_square += 0.001 * (self.gradient**2 - self.mean_square)
         warm_up = (1 - 0.999**self.updates) ** 0.5 / (1 - 0.9**self.updates)
-        self.table -= rate * warm_up * self.mean / (np.sqrt(self.mean_square) + 1e-8)
+        self.table -= float(rate * warm_up) * self.mean / (np.sqrt(self.mean_square) + 1e-8)
 
 
 class Network:
@@ -47,25 +51,26 @@ class Network:
     def train(self, inputs, targets, rate):
         """Move predict(inputs) one small step toward the targets."""
         signals = self._signals(inputs)
-        blame = (signals.pop() - targets) / len(inputs)
-        for layer in reversed(self.layers):
+        blame = (signals.pop() - np.asarray(targets, np.float32)) / len(inputs)
+        for layer in reversed(self.layers[1:]):
             below = signals.pop()
-            gradient = np.column_stack([blame.T @ below, blame.sum(axis=0)])
-            blame = (blame @ layer.weights) * (1 - below**2)
-            layer.descend(gradient, rate)
+            blame_below = (blame @ layer.weights.T) * (1 - below**2)
+            layer.descend(below, blame, rate)
+            blame = blame_below
+        self.layers[0].descend(signals.pop(), blame, rate)
 
     def _signals(self, inputs):
         """What goes into each layer, and then what comes out of the last."""
-        signals = [np.asarray(inputs)]
+        signals = [np.asarray(inputs, np.float32)]
         for layer in self.layers:
-            total = signals[-1] @ layer.weights.T + layer.bias
+            total = signals[-1] @ layer.weights + layer.bias
             signals.append(total if layer is self.layers[-1] else np.tanh(total))
         return signals
 
     def save(self, path):
         entries = []
         for layer in self.layers:
-            weights, bias = layer.weights.tolist(), layer.bias.tolist()
+            weights, bias = layer.weights.T.tolist(), layer.bias.tolist()
             entries.append({"type": "linear", "units": len(bias), "weights": weights, "bias": bias})
             entries.append({"type": "tanh", "units": len(bias)})
         path.write_text("[" + ",\n".join(map(json.dumps, entries[:-1])) + "]\n")

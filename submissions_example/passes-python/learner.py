@@ -3,29 +3,35 @@
 import numpy as np
 
 import game
+from memory import pack, unpack
 from network import Network
 
-HIDDEN_UNITS, MEMORY, BATCH = 32, 20_000, 128
-CARTS, STEPS, GAMMA, EPSILON, FIRST_RATE, LAST_RATE = 32, 2000, 0.99, 0.2, 0.02, 0.001
+HIDDEN_LAYERS, BATCH = [32], 128
+GAMMA, MEMORY = 0.99, 20_000
+CARTS, STEPS, EPSILON, FIRST_RATE, LAST_RATE = 32, 2000, 0.2, 0.02, 0.001
 
 
 class Learner:
-    def __init__(self, inputs, actions, gamma, rng):
-        self.network = Network.random([inputs, HIDDEN_UNITS, actions], rng)
-        self.actions, self.gamma, self.rng = actions, gamma, rng
-        self.memory = []
-
-    def remember(self, states, actions, rewards, next_states, ends):
-        self.memory += zip(states, actions, rewards, next_states, ends, strict=True)
-        del self.memory[:-MEMORY]
+    def __init__(self, inputs, actions, gamma, capacity, rng):
+        self.network = Network.random([inputs, *HIDDEN_LAYERS, actions], rng)
+        self.actions, self.gamma, self.capacity, self.rng = actions, gamma, capacity, rng
+        self.memory = np.zeros((capacity, 2 * inputs + 3), np.float32)
+        self.seen = 0
 
     def practise(self, rate):
-        batch = [self.memory[i] for i in self.rng.integers(len(self.memory), size=BATCH).tolist()]
-        states, actions, rewards, next_states, ends = map(np.array, zip(*batch, strict=True))
+        states, actions, rewards, next_states, ends = unpack(self.recall())
         future = np.where(ends, 0, self.network.predict(next_states).max(axis=1))
         targets = self.network.predict(states)
-        targets[np.arange(BATCH), actions] = rewards + self.gamma * future
+        targets[np.arange(len(states)), actions] = rewards + self.gamma * future
         self.network.train(states, targets, rate)
+
+    def remember(self, states, actions, rewards, next_states, ends):
+        places = (self.seen + np.arange(len(states))) % self.capacity
+        self.memory[places] = pack(states, actions, rewards, next_states, ends)
+        self.seen += len(states)
+
+    def recall(self):
+        return self.memory[self.rng.integers(min(self.seen, self.capacity), size=BATCH)]
 
     def choose(self, states, epsilon):
         explore = self.rng.random(len(states)) < epsilon
@@ -34,7 +40,7 @@ class Learner:
 
 
 def train_network(rng):
-    learner = Learner(game.INPUTS, game.ACTIONS, GAMMA, rng)
+    learner = Learner(game.INPUTS, game.ACTIONS, GAMMA, MEMORY, rng)
     carts = game.start_anywhere(CARTS, rng)
     for rate in np.linspace(FIRST_RATE, LAST_RATE, STEPS):
         states = game.sense(carts)

@@ -15,8 +15,10 @@ class Network {
 public:
     std::vector<Layer> layers;
 
-    // An untrained network. Sizes {4, 32, 2} mean 4 inputs, 32 tanh units and 2 outputs.
-    static Network random(const std::vector<int>& sizes) {
+    // An untrained network. 4, {32}, 2 mean 4 inputs, one hidden layer of 32 tanh units, and 2 outputs.
+    static Network random(int inputs, std::vector<int> sizes, int outputs) {
+        sizes.insert(sizes.begin(), inputs);
+        sizes.push_back(outputs);
         Network network;
         for (size_t k = 0; k + 1 < sizes.size(); k++) {
             Numbers limits(sizes[k], 1 / std::sqrt(sizes[k]));
@@ -66,7 +68,7 @@ private:
             const Unit& unit = layers[k][u];
             double total = unit.at(below.size()).value;
             for (size_t i = 0; i < below.size(); i++) total += unit[i].value * below[i];
-            above[u] = k + 1 == layers.size() ? total : std::tanh(total);
+            above[u] = k + 1 == layers.size() ? total : 1 - 2 / (std::exp(2 * total) + 1);  // tanh, but faster
         }
         return above;
     }
