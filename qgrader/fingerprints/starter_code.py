@@ -5,11 +5,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from qgrader.assignment import FLOOR_SECONDS
 from qgrader.fingerprints.sources import language_of
 from qgrader.fingerprints.tokens import tokenize
 from qgrader.fingerprints.winnowing import RUN, Hashes, among, hash_runs
-from qgrader.starters import kit_files
+from qgrader.starters import starter_sources
 
 
 def is_own(hashes: Hashes, language: str) -> NDArray[np.bool_]:
@@ -23,10 +22,5 @@ def is_own(hashes: Hashes, language: str) -> NDArray[np.bool_]:
 
 @cache
 def _kit_hashes(language: str) -> Hashes:
-    sources = {
-        data
-        for game in FLOOR_SECONDS
-        for name, data in kit_files(language, game).items()
-        if language_of(name) == language
-    }
+    sources = {data for name, data in starter_sources() if language_of(name) == language}
     return np.sort(np.concatenate([hash_runs(tokenize(data, language)) for data in sources]))

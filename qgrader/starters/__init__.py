@@ -1,15 +1,19 @@
 """The starter kits.
 
-Each language's folder is a finished submission for cartpole. A kit is that folder without its model, and
-with files from overlays/ in place of those of the same name: the learner to do, and any other game.
+The passing examples are the kits, finished, for cartpole. A kit is that folder without its model, and with
+files from overlays/ in place of those of the same name: the learner to do, and any other game.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
-from string import Template
 from typing import NamedTuple
 
+from qgrader.starters.course_files import render
+
 _HERE = Path(__file__).parent
-TEMPLATES = _HERE / "templates"
+_OVERLAYS = _HERE / "overlays"
+# An installed qgrade has the files that students are given here. In a checkout they exist once, as examples.
+_EXAMPLES = _HERE / "given" if (_HERE / "given").is_dir() else _HERE.parents[1] / "submissions_example"
 
 
 class Language(NamedTuple):
@@ -26,7 +30,7 @@ LANGUAGES = {
         needs="Python 3.10 or later, with numpy",
         command="python3 main.py",
         learner="learner.py",
-        given="game.py main.py network.py protocol.py",
+        given="game.py main.py memory.py network.py play.py protocol.py",
     ),
     "java": Language(
         title="Java",
@@ -48,13 +52,26 @@ LANGUAGES = {
 def kit_files(language: str, game: str) -> dict[str, bytes]:
     """A kit, by file name."""
     kit = LANGUAGES[language]
-    tour = (TEMPLATES / f"tour-{language}.md").read_text("utf-8").rstrip()
-    readme = Template((TEMPLATES / "kit-readme.md").read_text("utf-8"))
-    files = {
-        "README.md": readme.substitute(kit._asdict(), game=game, tour=tour).encode(),
-        kit.learner: (_HERE / "overlays" / "todo" / kit.learner).read_bytes(),
-    }
-    for name in (*kit.given.split(), "build.bash", ".gitignore"):
-        variant = _HERE / "overlays" / game / name
-        files[name] = (variant if variant.exists() else _HERE / language / name).read_bytes()
-    return files
+    paths = {path.name: path for path in _given(language)}
+    for overlay in ("todo", game):
+        names = (*paths, kit.learner)
+        paths |= {name: path for name in names if (path := _OVERLAYS / overlay / name).is_file()}
+    files = {name: path.read_bytes() for name, path in paths.items()}
+    return files | {"README.md": render("kit-readme.md", kit=kit, language=language, game=game)}
+
+
+def starter_sources() -> Iterator[tuple[str, bytes]]:
+    """The name and content of each file that students may be given. Nothing finished is among them."""
+    for path in (*given_files().values(), *_OVERLAYS.glob("*/*.*")):
+        yield path.name, path.read_bytes()
+
+
+def given_files() -> dict[str, Path]:
+    """What the kits take from the examples, by its place in an installed qgrade."""
+    paths = [path for language in LANGUAGES for path in _given(language)]
+    return {f"qgrader/starters/given/{path.relative_to(_EXAMPLES).as_posix()}": path for path in paths}
+
+
+def _given(language: str) -> list[Path]:
+    names = (*LANGUAGES[language].given.split(), "build.bash", ".gitignore")
+    return [_EXAMPLES / f"passes-{language}" / name for name in names]

@@ -2,16 +2,15 @@
 
 import json
 from datetime import datetime
+from pathlib import Path
 from typing import Any
-
-from qgrader.starters import TEMPLATES
 
 
 def render(template: str, **values: Any) -> bytes:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,

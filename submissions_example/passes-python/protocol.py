@@ -72,7 +72,9 @@ def serve(network):
             reply = "ready" if words.split() == ["1", game.NAME] else "unknown"
         elif request in ("act", "act-values"):
             states = game.sense(read(words).reshape(-1, game.OBSERVED))
-            reply = text(game.MOVES[network.best_actions(states)] if request == "act" else network.predict(states))
+            reply = text(
+                game.MOVES[network.best_actions(states)] if request == "act" else network.predict(states)
+            )
         elif request in ("new", "agent"):
             lesson, reply = Lesson(*read(words).tolist()), "ready"
         else:

@@ -61,7 +61,7 @@ def test_a_reference_model_is_found_in_another_format(findings, change, paths):
 @pytest.mark.parametrize("game", ["cartpole", "course"])
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_completed_kit_is_not_the_reference(findings, language, game):
-    folder = ROOT / "qgrader" / "starters" / language
+    folder = ROOT / "submissions_example" / f"passes-{language}"
     completed = {name: (folder / name).read_bytes() for name in (LANGUAGES[language].learner, "model.json")}
     assert findings(kit_files(language, game) | completed) == []
 

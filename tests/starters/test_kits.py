@@ -5,7 +5,7 @@ from qgrader.games import CART_GAMES
 from qgrader.grading import grade_submission
 from qgrader.starters import LANGUAGES, kit_files
 from tests.starters.kits import completed_kit, each_language, shell
-from tests.support import EXAMPLES, codes, write_tree
+from tests.support import EXAMPLES, FIVE_CHECKS, codes, write_tree
 
 
 @each_language
@@ -14,7 +14,7 @@ def test_an_untouched_kit_builds_starts_and_earns_nothing_else(language, tmp_pat
 
     # The best of a few random networks can balance the pole, so one must never be saved.
     training = shell(f"bash build.bash && {LANGUAGES[language].command} train 1", kit)
-    report = grade_submission(kit, Assignment(chain=ChainRules(transitions=20_000)))
+    report = grade_submission(kit, Assignment(points=FIVE_CHECKS, chain=ChainRules(transitions=20_000)))
 
     assert (training.returncode, "never trained" in training.stderr) == (1, True)
     assert {check.id: check.points for check in report.checks if check.points} == {"build": 10, "start": 10}
@@ -27,7 +27,9 @@ def test_a_completed_course_kit_trains_and_scores_100_in_the_folder_it_was_built
     kit = completed_kit(tmp_path, language, "course")
 
     training = shell(f"bash build.bash && {LANGUAGES[language].command} train 1", kit)
-    report = grade_submission(kit, Assignment(seed=5, balance=BalanceRules(game="course")))
+    report = grade_submission(
+        kit, Assignment(points=FIVE_CHECKS, seed=5, balance=BalanceRules(game="course"))
+    )
 
     assert (training.returncode, training.stderr) == (0, "")
     assert (report.score, report.needs_review) == (100, False)
@@ -43,6 +45,13 @@ def test_a_completed_cartpole_kit_trains_shows_the_pole_and_answers_the_protocol
         "hello 1 cartpole": "ready",
         "act 0 0 0.1 1 0 0 -1e-01 -1": "1 0",
         "": "unknown",
+        "predict 1": "unknown",
+        "agent 2 3 0.5 10": "ready",
+        "train 2": "ready",
+        "remember 1 0 2 0.5 0 1 1": "ready",
+        "train 200": "ready",
+        "choose 0 1 0 1 0": "2 2",
+        "dance to it": "unknown",
         "dance 1 2": "unknown",
     }
 
@@ -70,7 +79,7 @@ def test_a_kit_is_its_passing_example_without_the_solution(language):
     assert {name for name in example if kit.get(name) != example[name]} == {learner, "model.json"}
     assert set(kit) - set(example) == {"README.md"}
     assert "model.json" not in kit
-    assert kit[learner].count(b"TODO") == 4
+    assert kit[learner].count(b"TODO") == 6
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -18,6 +18,7 @@ from qgrader.classroom.gradescope.requirements import (
 from qgrader.classroom.gradescope.settings import Settings, needed_settings
 from qgrader.errors import GraderError
 from qgrader.reports.gradescope import render_no_score
+from qgrader.starters import given_files
 from qgrader.starters.course_files import render
 
 _PACKAGES = ("qgrader", "qlearner")
@@ -52,6 +53,7 @@ def write_bundle(target: Path, assignment: Assignment) -> Bundle:
     }
     for package in _PACKAGES:
         files |= _package_files(package)
+    files |= {f"lib/{name}": path for name, path in given_files().items()}
     write_archive(target, files)
     target.chmod(0o600)
     packages = [str(requirement) for requirement in promised]
