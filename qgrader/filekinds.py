@@ -23,6 +23,11 @@ TOOLCHAIN = (
     "bash", "java", "javac", "jar", "mvn", "ant", "gradle", "cc", "c++", "gcc", "g++", "clang", "clang++",
     "make", "cmake", "ninja",
 )  # fmt: skip
+# Other things that a run command may start with. A course need not have them.
+RUNTIMES = (
+    "node", "npm", "deno", "ruby", "perl", "lua", "luajit", "php", "julia", "Rscript", "octave", "go",
+    "cargo", "dotnet", "mono", "kotlin", "scala", "pypy", "pypy3", "ipython", "jupyter",
+)  # fmt: skip
 
 _INSTALLED = re.compile(
     r"(?:^|/)(?:(?:site|dist)-packages|node_modules|CMakeFiles|\.?venv|\.ipynb_checkpoints)/"

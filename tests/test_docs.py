@@ -12,7 +12,8 @@ from tests.support import ROOT
 PAGES = {path: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 # The source's other hyphenated words.
 NOT_CODES = {
-    "conda-meta", "crypto-policies", "cut-short", "ld-musl", "off-track", "os-release", "qgrade-janitor",
+    "conda-meta", "crypto-policies", "cut-short", "dpkg-query",
+    "ld-musl", "off-track", "os-release", "qgrade-janitor",
     "qgrade-watchdog", "site-packages", "state-action",
 }  # fmt: skip
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from qgrader.archives.budget import Budget
+from qgrader.archives.code_pages import with_names_from_source
 from qgrader.archives.folders import read_folder
 from qgrader.archives.formats import head_of, holds_files, read_archive
 from qgrader.archives.members import Member, read_chunks
@@ -40,7 +41,7 @@ def unpack(
         for _ in range(_MAX_WRAPPERS + 1):
             inner = _wrapped_archive(submission, budget) if unwrap else None
             if inner is None:
-                return submission
+                return with_names_from_source(submission) if unwrap else submission
             submission = _unwrap(submission, inner, budget)
     except OSError as error:
         raise GraderError(

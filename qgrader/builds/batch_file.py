@@ -45,9 +45,6 @@ _CONDITIONS = (
 
 
 def batch_to_bash(script: str) -> str:
-    # Many a build.bat is a shell script under another name.
-    if script.startswith("#!"):
-        return script
     lines = script.split("\n")
     statements = (_statement(_respell(line)) if 0 < len(line) < _LONGEST_LINE else line for line in lines)
     return '_script="$PWD/$0"; ' * ("goto" in script.lower()) + "\n".join(statements)

@@ -2,34 +2,82 @@
 
 import os
 import re
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from qgrader.archives import Submission
+from qgrader.archives.formats import head_of
 from qgrader.assignment import Assignment
-from qgrader.builds.run_command import find_run_commands
+from qgrader.builds.commands import SIDE_JOB, Reading, for_cmd, spellings
+from qgrader.builds.run_command import announces_a_command, find_run_commands
 from qgrader.builds.script import Launch, Script, install_scripts
 from qgrader.filekinds import HEAD_BYTES, is_compiled
+from qgrader.players import messages
 from qgrader.players.failures import BUILD, Explainer
-from qgrader.players.messages import has_compiler_error
+from qgrader.players.missing import missing_library, missing_module, require_toolchain
 from qgrader.results import Finding
-from qgrader.sandbox import Sandbox
+from qgrader.sandbox import Ending, Sandbox
+from qgrader.text import printable, shown
 
-_COMMANDS_TRIED = 3
+_COMMANDS_TRIED = 5
 _LONG_AGO = 1_000_000_000
 _SILENT_FAILURE = "Fix any error shown. A script also fails when its last command does: end with the echo."
 _EXAMPLE_COMMANDS = {".java": "java Main", ".cpp": "./main"}
+_PRINT_IT_PLAINLY = 'Print the command alone after "To run:". Staff can give the right one with --command.'
+# What a shell, a launcher or an argument parser says of a command that is not the right one.
+_WRONG_COMMAND = re.compile(
+    r"No such file|not found|not recognized|Could not find or load|Unable to access jarfile|syntax error"
+    r"|No rule to make|can't find '__main__'|(?i:usage:|unrecognized|unknown (?:option|argument))"
+)
+_HIDDEN_ERROR = Finding(
+    "build-ignores-error",
+    "warning",
+    "The compiler reported an error, but the script carried on.",
+    "Fix the error, and put `set -e` at the top of the script so that it stops there.",
+)
 
 
 class Build(NamedTuple):
     explain: Explainer
     output: str
     # What may start the program, likeliest first. Empty when there is nothing to start.
-    commands: list[str]
+    readings: list[Reading]
     failure: Finding | None
     warnings: list[Finding]
+
+    @property
+    def commands(self) -> list[str]:
+        return [reading.command for reading in self.readings]
+
+    def telling_failure(self, failures: Sequence[Finding]) -> Finding | None:
+        """What to report when no command answered `hello`. `failures` has one finding for each command."""
+        # A script with no `set -e` carries on without its compiler, and that shows only here.
+        require_toolchain(self.output)
+        if not failures:
+            return self.failure
+        failure = min(failures, key=_blames_the_command)
+        if failure.path:
+            return failure
+        if messages.has_compiler_error(self.output):
+            if library := missing_library(
+                self.output, self.explain.files, self.explain.assignment.environment
+            ):
+                return self.explain.quoting(self.output, library)
+            hint = "Fix the compiler's error under `build`: it left no program to start."
+            return replace(failure, hint=hint)
+        if _blames_the_command(failure) and any(reading.is_guess for reading in self.readings):
+            return _for_review(failure, "qgrade had to guess the command, and may have misread it.")
+        return failure
+
+    def doubt(self, command: str | None) -> list[Finding]:
+        """To report if the program, started with this command, has lost points."""
+        if Reading(command or "", is_guess=True) not in self.readings:
+            return []
+        guess = shown(printable(self.explain.sandbox.tidy(command or "")))
+        message = f"qgrade guessed that `{guess}` runs your program. Another command might earn more."
+        return [Finding("guessed-command", "review", message, _PRINT_IT_PLAINLY)]
 
 
 def build(
@@ -38,42 +86,68 @@ def build(
     script = install_scripts(submission, sandbox)
     _age_compiled_files(submission, sandbox)
     explain = Explainer(sandbox, assignment, submission.files, script.folder)
-    with sandbox.start(script.invocation, script.folder, stdin=False) as process:
+    with sandbox.start(
+        script.invocation(getattr(sandbox, "shell", "bash")), script.folder, stdin=False
+    ) as process:
         process.allow(assignment.limits.build_seconds)
         ending = process.wait()
     output = explain.output(ending)
-    given = [given_command] if given_command else []
-    printed = find_run_commands(ending.stdout, ending.stderr, sandbox.root / script.folder)[:_COMMANDS_TRIED]
-    launch = _own_launch(script, printed)
+    printed = find_run_commands(ending.stdout, ending.stderr, sandbox.root / script.folder, submission.files)
+    launches = _own_launches(script, printed)
+    launch = launches[0] if launches else None
+    readings = printed or _readings_of(launches)
     warnings = [_runs_program(script, launch)] if launch else []
-    result = partial(Build, explain, output, warnings=warnings)
 
-    succeeded = (ending.reason, ending.exit_code) == ("exit", 0)
     # A script that ends by running the program has built it, however that run goes with no stdin or display.
-    only_the_run_failed = printed and launch and launch.is_last and ending.reason in ("exit", "time")
-    if not succeeded and not only_the_run_failed:
-        failure = explain.finding(ending, BUILD)
-        if printed and failure.code == "build-failed" and not ending.stderr.strip():
-            failure = replace(failure, hint=_SILENT_FAILURE)
-        # A slip after the command was printed costs the build's points, but the program may well run.
-        is_slip = ending.reason == "exit" and not (has_compiler_error(output) or script.ends_with_exit)
-        return result(
-            given or (printed if is_slip else []),
-            failure if failure.path else replace(failure, path=script.name),
-        )
-    if package := explain.missing_package(output):
-        warnings.append(replace(package, severity="warning", path=script.name))
-    elif has_compiler_error(output):
-        warnings.append(explain.quoting(output, HIDDEN_ERROR))
-    return result(given or printed, None if printed else _no_run_command(script, launch, submission.files))
+    ends_in_the_run = launch and launch.is_last and ending.reason in ("exit", "time")
+    if (ending.reason, ending.exit_code) == ("exit", 0) or (printed and ends_in_the_run):
+        warnings += _ignored_errors(script, explain, output)
+        failure = None if printed else _no_run_command(script, launch, submission.files, ending.stdout)
+    else:
+        failure = _failure(script, explain, ending, bool(printed))
+        if printed:
+            # A slip after the command was printed costs the build's points, but the program may well run.
+            may_run = ending.reason == "exit" and not script.ends_with_exit
+        else:
+            has_run = ending.reason == "time" or not script.may_stop_early or messages.has_traceback(output)
+            may_run = bool(ends_in_the_run and has_run)
+        if not may_run or messages.has_compiler_error(output):
+            readings = []
+    if getattr(sandbox, "shell", "bash") == "cmd":
+        readings = [reading._replace(command=for_cmd(reading.command)) for reading in readings]
+    if given_command:
+        readings = [Reading(given_command)]
+    return Build(explain, output, readings[:_COMMANDS_TRIED], failure, warnings)
 
 
-HIDDEN_ERROR = Finding(
-    "build-ignores-error",
-    "warning",
-    "The compiler reported an error, but the script carried on.",
-    "Fix the error, and put `set -e` at the top of the script so that it stops there.",
-)
+def _failure(script: Script, explain: Explainer, ending: Ending, has_printed: bool) -> Finding:
+    failure = explain.finding(ending, BUILD)
+    if has_printed and failure.code == "build-failed" and not ending.stderr.strip():
+        failure = replace(failure, hint=_SILENT_FAILURE)
+    if failure.code == "build-failed" and script.is_translated and failure.path == script.name:
+        return _for_review(failure, "qgrade translated it for bash, and may have misread it.")
+    return _doubting_the_encoding(script, failure if failure.path else replace(failure, path=script.name))
+
+
+def _ignored_errors(script: Script, explain: Explainer, output: str) -> list[Finding]:
+    if messages.has_compiler_error(output):
+        return [_doubting_the_encoding(script, explain.quoting(output, _HIDDEN_ERROR))]
+    package = missing_module(output, explain.files, explain.assignment.environment)
+    return [replace(package, severity="warning", path=script.name)] if package else []
+
+
+def _doubting_the_encoding(script: Script, failure: Finding) -> Finding:
+    if failure.path in script.guessed_encoding and "illegal character" in (failure.output or ""):
+        return _for_review(failure, "The file is not UTF-8, and qgrade guessed Windows-1252.")
+    return failure
+
+
+def _for_review(finding: Finding, why: str) -> Finding:
+    return replace(finding, severity="review", message=f"{finding.message} {why}")
+
+
+def _blames_the_command(failure: Finding) -> bool:
+    return not failure.path and bool(_WRONG_COMMAND.search(failure.output or ""))
 
 
 def _age_compiled_files(submission: Submission, sandbox: Sandbox) -> None:
@@ -81,23 +155,31 @@ def _age_compiled_files(submission: Submission, sandbox: Sandbox) -> None:
     if not any(name.lower().endswith("makefile") for name in submission.files):
         return
     for name in submission.files:
-        with open(submission.root / name, "rb") as file:
-            if is_compiled(name, file.read(HEAD_BYTES)):
-                os.utime(sandbox.root / name, (_LONG_AGO, _LONG_AGO))
+        if is_compiled(name, head_of(submission.root / name, HEAD_BYTES)):
+            os.utime(sandbox.root / name, (_LONG_AGO, _LONG_AGO))
 
 
-def _own_launch(script: Script, printed: list[str]) -> Launch | None:
-    """The line on which the script runs the student's program, if it does."""
-    for launch in reversed(script.launches()):
-        if not printed or _program_words(launch.command) == _program_words(printed[0]):
-            return launch
-    return None
+def _own_launches(script: Script, printed: list[Reading]) -> list[Launch]:
+    """Where the script runs the student's program, the likeliest first."""
+    launches = sorted(script.launches(), key=lambda one: (bool(SIDE_JOB.search(one.command)), -one.line))
+    programs = [_program_words(reading.command) for reading in printed[:2]]
+    return [launch for launch in launches if not printed or _program_words(launch.command) in programs]
+
+
+def _readings_of(launches: list[Launch]) -> list[Reading]:
+    has_rivals = len({launch.command for launch in launches if not SIDE_JOB.search(launch.command)}) > 1
+    commands = (
+        spelled
+        for launch in launches[:_COMMANDS_TRIED]
+        for spelled in spellings("; ".join([*launch.setup, launch.command]))
+    )
+    return [Reading(command, has_rivals or ";" in command) for command in dict.fromkeys(commands)]
 
 
 def _program_words(command: str) -> list[str]:
-    last_step = re.split(r";|&&", command.partition(" #")[0].rstrip("; &"))[-1]
-    words = [word.rpartition("/")[2] for word in last_step.split()]
-    return [word for word in words if not re.fullmatch(r'python[\d.]*|"?\$[@*]"?', word)]
+    last_step = re.split(r";|&&", command.rstrip("; &"))[-1]
+    words = [word.strip("\"'").rpartition("/")[2] for word in last_step.split()]
+    return [word for word in words if not re.fullmatch(r"py|python[\d.]*", word)]
 
 
 def _runs_program(script: Script, launch: Launch) -> Finding:
@@ -106,9 +188,15 @@ def _runs_program(script: Script, launch: Launch) -> Finding:
     return Finding("build-runs-program", "warning", message, hint, script.name, launch.line)
 
 
-def _no_run_command(script: Script, launch: Launch | None, files: list[str]) -> Finding:
+def _no_run_command(script: Script, launch: Launch | None, files: list[str], stdout: str) -> Finding:
     fitting = (command for name in files for end, command in _EXAMPLE_COMMANDS.items() if name.endswith(end))
-    example = launch.command[:200] if launch else next(fitting, "python3 main.py")
-    hint = f'End the script with: echo "To run: {example}". Until then, --command grades the rest.'
+    example = printable(launch.command[:200]) if launch else next(fitting, "python3 main.py")
+    hint = f'End the script with: echo "To run: {example}".'
+    if not launch:
+        hint += " Until then, --command grades the rest."
+    if announces_a_command(stdout):
+        message = "qgrade found no command that it knows in what the build script printed."
+        quoted = messages.excerpt(messages.clean(stdout))
+        return Finding("no-run-command", "review", message, hint, script.name, output=quoted)
     message = "The build script did not print the command that runs your program."
     return Finding("no-run-command", "error", message, hint, script.name)

@@ -2,68 +2,46 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from qgrader.builds import commands
+from qgrader.builds.commands import COMMAND, LOOSE_COMMAND, NEVER_THE_PROGRAM, SIDE_JOB, Reading
 from qgrader.text import printable
 
 _LONGEST_LINE = 2000
-_PATH = r"""(?:"[^"]+"|'[^']+'|[^\s;,&|`"']+)"""
-_FOLDER = r"(?:[\w.$~{}/-]*/)?"
-_LAUNCHER = rf"""(?:
-      {_FOLDER}(?:[Pp]ython[\d.]*|py)(?:\.exe)?\s+(?:-[WX]\s+\S+\s+|-[\w.]+\s+)*?
-        (?:-[mc]\s+\S|["']?[^\s"']+\.pyz?\b|["'][^"']+\.py\b|\.(?!\S))
-    | {_FOLDER}java\s+(?:-(?!-?version)\S|(?:\w+\.)*[A-Z]\w*|\w+\.\w|\w+\s*$)
-    | (?:ba)?sh\s+(?:-c\s|\S+\.(?:ba)?sh\b|\./)
-    | make\s+(?:-\w+\s+(?:\S+\s+)?)*(?:run|play|start|demo)\b
-    | mvn\s.*exec: | (?:gradle|ant)\s+(?:-q\s+)?run\b
-    | (?P<path>(?:\.{{1,2}}/|/(?=\w+/)|(?:bin|build|out|target|dist)/)[\w./-]*\w)
-)"""
-_SETUP = rf"(?:cd\s+{_PATH}|(?:source|\.)\s+\S*activate|export\s+\w+=\S+)"
-_COMMAND = re.compile(
-    rf"(?<![\w./=-])(?:{_SETUP}\s*(?:;|&&)\s*){{0,5}}(?:env\s+)?(?:[A-Z_][A-Z\d_]*=\S+\s+){{0,5}}{_LAUNCHER}",
-    re.VERBOSE,
-)
-_SETUP_LINE = re.compile(rf"(?:^|:\s+)({_SETUP})\s*(?:;|&&)?\s*$")
-_SETUP_IN_PROSE = re.compile(rf"\b({_SETUP})[`'\"]?,?\s+(?:and|then)\b")
+_SETUP_LINE = re.compile(rf"(?:^|:\s+)({commands.SETUP_STEP})\s*(?:;|&&)?\s*$")
+_BUILD_LINE = re.compile(rf"(?!make sure)({commands.BUILD_STEP})\s*(?:;|&&)?")
+_SETUP_IN_PROSE = re.compile(rf"\b({commands.SETUP_STEP})[`'\"]?,?\s+(?:and|then)\b")
 _PLACE_IN_PROSE = re.compile(r"\b(?:to|in|into|from|inside) (?:the )?[`'\"]?([\w./-]*\w)", re.I)
-_FILE_ALONE = re.compile(r"""(?:^|:\s*|\b(?:run|type|execute) )[`'"]?([\w./-]*\w)[`'".]*$""", re.I)
+_FILE_ALONE = re.compile(r"""(?:^|:\s*|\b(?:run|type|execute|use|open) )[`'"]?([\w./-]*\w)[`'".]*$""", re.I)
+_TOOL_AND_FILE = re.compile(r"""(?:^|:\s*)[`'"]?([a-z][\w+.-]* ([\w./-]+\.\w+))[`'".]*$""")
 # Arrows, box drawing, dingbats and emoji.
 _SYMBOL = re.compile("[\u2022\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]")
 _DECORATION = re.compile(r"^(?:[\s$>%#*=|-]|\d[.)]\s|[\w.-]+@\S+[$#]\s)+|(?:\s[*=|#<-]{2,}|\s[*|])\s*$")
+_WINDOWS_PATH = re.compile(r"(?<![\w.\\-])(?:[A-Z]:|[\w.-]+)(?:\\[\w.-]+)+")
 # The echo of sh and zsh expands these where bash's prints them as typed.
 _UNEXPANDED = {r"\\n": "\n", r"\\t": " ", r"\\(?:033|e|x1[bB])": "\x1b"}
 _NOT_A_PROGRAM = re.compile(
-    r"\.(?:json|txt|md|csv|log|npz|npy|pth|pt|h5|java|class|cpp|h|o|bin|pkl)$"
+    r"\.(?:json|txt|md|pdf|html|csv|log|npz|npy|pth|pt|h5|java|class|cpp|h|o|bin|pkl)$"
     r"|/(?:activate|configure|build\.(?:bash|bat))$|^/(?:usr/)?bin/"
 )
-_PROSE = re.compile(
-    r"""("[^"]*"|'[^']*')|(?<=[\w"'])[.!,]\s|\s{3}|\s(?:now|next|please)\W*$"""
-    r"|\s(?:to|in|from|and|for|with|then|after|which|inside|or|if|on|at|when)\s"
-    r"|\s(?:[(\[#—–]|<[\w -]+>|<?--?\s)"
+_QUOTED = r"""("[^"]*"|'[^']*')"""
+# A remark that a shell would trip on, and one that it would pass to the program as arguments.
+_REMARK = re.compile(rf"{_QUOTED}|\s(?:[(#—–]|\[\D|<[\w -]+>|<--?\s|[-=]+>\s|\s\s+[a-zA-Z]+(?:\s|$))")
+_MAYBE_PROSE = re.compile(
+    rf"""{_QUOTED}|(?<=[\w"'])[.!,](?=\s)|(?<=\S)\s(?:--?\s|(?:now|next|please)\W*$"""
+    r"|(?:to|in|from|and|for|with|then|after|which|inside|or|if|on|at|when)(?=\s))"
 )
+_CLAUSE = re.compile(r"[.!,]|\s(?:to|and|then|which|or|if|when)\s")
 _STRONG_CUE = re.compile(
     r"\bto (?:run|execute|start|launch|play)\b|\b(?:run|execute)(?: \w+){0,4}\s*:"
     r"|\brun (?:it|with|using|command)",
     re.I,
 )
 _CUE = re.compile(r"\b(?:run|execute|start|launch|play|usage|command|type|use|try|do|enter|invoke)\b", re.I)
-_SIDE_JOB = re.compile(
-    r"(?<!\bno[ -])(?<!without )(?<!nothing to )(?<!need to )"
-    r"\b(?:(?:re-?)?train(?:ing)?|tests?|clean|plot|rebuild|(?:re)?compile|install|windows|help)\b",
-    re.I,
-)
-_NEVER_THE_PROGRAM = re.compile(r"-m\s+(?:pip|venv|py_compile|compileall|ensurepip)\b")
 _TRACE = re.compile(r"^\++ |\b(?:echo|printf)\s")
-# What works only on its author's computer: Windows' separators and .exe, and a venv that was not handed in.
-_PORTABLE = (
-    (r"\.exe\b", ""),
-    (r"\\(?=\S)", "/"),
-    (r"(?<=-cp )\S+|(?<=-classpath )\S+", lambda paths: paths[0].replace(";", ":")),
-    (r"(?:source|\.)\s+\S*activate\s*(?:;|&&)\s*", ""),
-    (r"(?<!\S)\S*/python[\d.]*(?=\s)", "python3"),
-)
 _CLOSERS = {"`": "`", '"': '"', "'": "'", "(": ")", "*": "*", "[": "]", "<": ">"}
 
 
@@ -72,113 +50,196 @@ class _Rank(NamedTuple):
     cue: int
     is_set_apart: bool
     is_bare: bool
+
+
+class _Split(NamedTuple):
+    """A line with a command in it. `readings` differ in where the command ends, and `after` is the most."""
+
+    before: str
+    readings: list[Reading]
+    after: str
+
+
+class _Candidate(NamedTuple):
+    rank: _Rank
     order: int
+    readings: list[Reading]
 
 
-def find_run_commands(stdout: str, stderr: str, folder: Path) -> list[str]:
+def find_run_commands(stdout: str, stderr: str, folder: Path, files: Iterable[str] = ()) -> list[Reading]:
     """What the output could mean, likeliest first. `folder` is the script's, as the build left it."""
-    candidates = list(_candidates(stdout, folder))
+    names = {*folder.parts[1:], *(part for name in files for part in name.split("/"))}
+    candidates = list(_candidates(commands.hide_names(stdout, names), folder))
     if not candidates:
         # stderr is full of traces and compiler messages, so only a plain "to run" counts there.
         untraced = "\n".join(line for line in stderr.splitlines() if not _TRACE.search(line))
-        candidates = [(rank, command) for rank, command in _candidates(untraced, folder) if rank.cue == 2]
-    candidates.sort(key=lambda candidate: candidate[0], reverse=True)
-    return list(dict.fromkeys(command for _, command in candidates))
+        candidates = [
+            one for one in _candidates(commands.hide_names(untraced, names), folder) if one.rank.cue == 2
+        ]
+    candidates.sort(key=lambda candidate: candidate[:2], reverse=True)
+    found: dict[str, bool] = {}
+    for index, candidate in enumerate(candidates[:20]):
+        has_rival = any(_is_rival(other, candidate) for other in candidates[index + 1 : index + 3])
+        for command, is_guess in candidate.readings:
+            found.setdefault(commands.with_names_quoted(command), is_guess or has_rival)
+    return [Reading(*reading) for reading in found.items()]
 
 
-def starts_a_program(line: str) -> bool:
-    return bool(_COMMAND.match(line)) and not _NEVER_THE_PROGRAM.search(line)
+def announces_a_command(stdout: str) -> bool:
+    """Whether something follows words like "To run:", be it readable or not."""
+    return any(_STRONG_CUE.search(words) for words in re.findall(r"(?m)^[^\n:]*:(?=\s*\S)", stdout))
 
 
-def _candidates(output: str, folder: Path) -> Iterator[tuple[_Rank, str]]:
+def _is_rival(other: _Candidate, chosen: _Candidate) -> bool:
+    """As likely as the chosen one, and not just that with more options."""
+    return other.rank == chosen.rank and not other.readings[0].command.startswith(chosen.readings[0].command)
+
+
+def _lines(output: str, folder: Path) -> Iterator[str]:
+    def with_slashes(path: re.Match[str]) -> str:
+        slashed = path[0].replace("\\", "/")
+        return slashed if os.path.exists(_on_disk(folder, slashed)) else path[0]
+
+    output = _WINDOWS_PATH.sub(with_slashes, output)  # first, or src\test.py would hold a tab
     for typed, meant in _UNEXPANDED.items():
         output = re.sub(typed, meant, output)
-    heading, setup = "", list[str]()
-    for number, raw in enumerate(printable(output).splitlines()):
+    for raw in printable(output).splitlines():
         line = _DECORATION.sub("", _SYMBOL.sub(" ", raw[:_LONGEST_LINE].replace("→", "->"))).strip()
         line = (
             line.translate(str.maketrans("“”‘’：\xa0", "\"\"'': ")).replace(".\\", "./").replace("...", "… ")
         )
-        if line.lower().strip(",:") in ("", "then", "and then"):
-            continue
-        if step := _SETUP_LINE.search(line.strip("`")):
+        if line.lower().strip(",:") not in ("", "then", "and then"):
+            yield line
+
+
+def _candidates(output: str, folder: Path) -> Iterator[_Candidate]:
+    heading, setup = "", list[str]()
+    for number, line in enumerate(_lines(output, folder)):
+        step = _SETUP_LINE.search(line.strip("`"))
+        if not step and _STRONG_CUE.search(heading) and not COMMAND.search(line):
+            step = _BUILD_LINE.fullmatch(line.strip("`"))
+        if step:
             setup.append(step[1])
             heading = line[: step.start()] or heading
             continue
-        if split := _split(line, folder) or _named_file(line, heading, folder):
-            before, command, after = split
-            words = f"{before if re.search(r'[a-zA-Z]', before) else heading} {after}"
-            cue = 2 if _STRONG_CUE.search(words) else 1 if _CUE.search(words) else 0
-            is_bare = not before and (not after or after.startswith(("#", "(")) or f"{command}   " in line)
-            is_set_apart = is_bare or (before.endswith((":", ">")) and not after)
-            # Compilers mention many a path, but only a person writes "Done. java Main".
-            is_a_sentence = not (after or re.search(r"[a-zA-Z]$", before) or re.match(r"\S*/", command))
-            if cue or is_set_apart or is_a_sentence:
-                is_main_job = not _SIDE_JOB.search(f"{words} {command}")
+        if split := _split(line, heading, folder) or _named_file(line, heading, folder):
+            words = f"{split.before if re.search(r'[a-zA-Z]', split.before) else heading} {split.after}"
+            if rank := _rank(split, words):
+                steps = [*setup, *_SETUP_IN_PROSE.findall(split.before)]
+                places = [
+                    name for name in _PLACE_IN_PROSE.findall(words) if os.path.isdir(_on_disk(folder, name))
+                ]
+                starts = [steps] if steps or not places else [[], [f"cd {places[-1]}"]]
+                readings = [
+                    Reading(spelled, is_guess)
+                    for start in starts
+                    for command, is_guess in split.readings
+                    for spelled in commands.spellings(" && ".join([*start, command]))
+                ]
                 # Of several announced commands the first is the plain one; a bare one comes at the end.
-                order = -number if cue else number
-                rank = _Rank(is_main_job, cue, is_set_apart or cue == 2, is_bare and cue < 2, order)
-                steps = [*setup, *_SETUP_IN_PROSE.findall(before)]
-                for reading in _readings(
-                    " && ".join([*steps, command]), [] if steps else _places(words, folder)
-                ):
-                    yield rank, reading
-            if not before:
+                yield _Candidate(rank, -number if rank.cue else number, readings)
+            if not split.before:
                 continue
         heading, setup = line, []
 
 
-def _places(words: str, folder: Path) -> list[str]:
-    return [name for name in _PLACE_IN_PROSE.findall(words) if os.path.isdir(folder / name)]
+def _rank(split: _Split, words: str) -> _Rank | None:
+    """None if the line only mentions the command."""
+    before, after, command = split.before, split.after, split.readings[0].command
+    cue = 2 if _STRONG_CUE.search(words) else 1 if _CUE.search(words) else 0
+    is_whole = not after or command.endswith(after.strip())
+    is_bare = not before and (
+        not after or after.startswith(("#", "(", "   ")) or (is_whole and " -" in command)
+    )
+    is_set_apart = is_bare or (before.endswith((":", ">")) and is_whole)
+    # Compilers mention many a path, but only a person writes "Done. java Main".
+    is_a_sentence = not (after or re.search(r"[a-zA-Z]$", before) or re.match(r"\S*/", command))
+    if not (cue or is_set_apart or is_a_sentence):
+        return None
+    return _Rank(
+        not SIDE_JOB.search(f"{words} {command}"), cue, is_set_apart or cue == 2, is_bare and cue < 2
+    )
 
 
-def _readings(command: str, places: list[str]) -> Iterator[str]:
-    """The command as printed, then what its author may have meant by it."""
-    yield command
-    yield from (f"cd {place} && {command}" for place in places[-1:])
-    if re.match(r"\./\S+\.py\b", command):
-        yield f"python3 {command}"
-    for theirs, ours in _PORTABLE:
-        command = re.sub(theirs, ours, command)
-    yield command
+def _on_disk(folder: Path, name: str) -> Path:
+    return folder / commands.revealed(name)
 
 
-def _named_file(line: str, heading: str, folder: Path) -> tuple[str, str, str] | None:
+def _is_announced(before: str, heading: str) -> bool:
+    words = before or heading
+    return bool(_CUE.search(words) if words.endswith(":") else not before and _STRONG_CUE.search(heading))
+
+
+def _named_file(line: str, heading: str, folder: Path) -> _Split | None:
     """As in "To run: a.out", where only the file's being there shows that it is a command."""
-    found = _FILE_ALONE.search(line)
-    if not found or _NOT_A_PROGRAM.search(f"./{found[1]}"):
+    found = _FILE_ALONE.search(line) or _TOOL_AND_FILE.search(line)
+    if not found:
         return None
-    before = line[: found.start(1)].rstrip("`\"' ")
-    if not (_CUE.search(before or heading) and os.path.isfile(folder / found[1])):
+    before, name = line[: found.start(1)].rstrip("`\"' "), found.groups()[-1]
+    if _NOT_A_PROGRAM.search(f"./{name}") or not os.path.isfile(_on_disk(folder, name)):
         return None
-    launcher = {".py": "python3 ", ".jar": "java -jar "}.get(os.path.splitext(found[1])[1], "./")
-    return before, launcher + found[1], ""
+    if found.re is _TOOL_AND_FILE:
+        return _Split(before, [Reading(found[1], True)], "") if _is_announced(before, heading) else None
+    launcher = {".py": "python3 ", ".jar": "java -jar "}.get(os.path.splitext(name)[1], "./")
+    return _Split(before, [Reading(launcher + name)], "") if _CUE.search(before or heading) else None
 
 
-def _split(line: str, folder: Path) -> tuple[str, str, str] | None:
-    """The words before the command, the command, and the words after it."""
-    for match in _COMMAND.finditer(line):
-        before, rest = line[: match.start()], line[match.start() :]
-        closer = _CLOSERS.get(before[-1:], "")
+def _split(line: str, heading: str, folder: Path) -> _Split | None:
+    for match in (*COMMAND.finditer(line), *LOOSE_COMMAND.finditer(line)):
+        lead, rest = line[: match.start()], line[match.start() :]
+        before = lead.rstrip("`\"'(*[< ")
+        if match.re is LOOSE_COMMAND:
+            operand = (match["operand"] or "").strip("`\"'.,")
+            if not (
+                (operand and os.path.exists(_on_disk(folder, operand))) or _is_announced(before, heading)
+            ):
+                continue
+        elif match["path"] == match[0] and (
+            _NOT_A_PROGRAM.search(match[0]) or os.path.isdir(_on_disk(folder, match[0]))
+        ):
+            continue
+        closer = _CLOSERS.get(lead[-1:], "")
         if closer and closer in rest:
-            end = (
-                rest.index(closer)
-                if closer in "`*" or rest.count(closer) % 2 == 0
-                else _closing(rest, closer)
-            )
+            is_plain = closer in "`*" or rest.count(closer) % 2 == 0
+            ends = [rest.index(closer) if is_plain else _closing(rest, closer)]
         else:
-            end = next((prose.start() for prose in _PROSE.finditer(rest) if not prose[1]), len(rest))
-        command = re.sub(r"(?<=[\w\"'])[.!,;]+$", "", rest[:end].strip())
-        if command.count('"') == 1:  # It closes a quote around the whole sentence.
-            command = command.partition('"')[0]
-        is_data = match["path"] == match[0] and (
-            _NOT_A_PROGRAM.search(match[0]) or os.path.isdir(folder / match[0])
-        )
-        is_argument = re.search(r"(?:^|\s)(?:-o|-d|cd)\s+$", before)
-        if not (is_data or is_argument or _NEVER_THE_PROGRAM.search(command)):
-            command = re.sub(r"^Python[\d.]*|^py(?:thon)?\.exe\b|^py\b(?: -3\S*)?", "python3", command)
-            return before.rstrip("`\"'(*[< "), command, rest[end:].strip("`\"')*]>.! ")
+            ends = _possible_ends(rest, match.start("launcher") - match.start())
+        readings = _readings(rest, ends, is_set_apart=not before or before.endswith((":", ">")))
+        is_argument = re.search(r"(?:^|\s)(?:-o|-d|cd)\s+$", lead)
+        if not (is_argument or NEVER_THE_PROGRAM.search(readings[0].command)):
+            after = rest[ends[0] :]
+            return _Split(before, readings, after if after.startswith("   ") else after.strip("`\"')*]>.! "))
     return None
+
+
+def _possible_ends(text: str, start: int) -> list[int]:
+    """Where a command that is not in quotes may end, the shortest first."""
+    end = next((found.start() for found in _REMARK.finditer(text, start) if not found[1]), len(text))
+    cuts = [found.start() for found in _MAYBE_PROSE.finditer(text, start, end) if not found[1]]
+    return [*cuts[:2], end]
+
+
+def _readings(text: str, ends: list[int], *, is_set_apart: bool) -> list[Reading]:
+    """A command that stands apart comes first as printed. One in a sentence ends before the prose."""
+
+    def cut(end: int) -> str:
+        command = re.sub(r"(?<=[\w\"'])[.!,;]+$", "", text[:end].strip())
+        # A lone quote closes one around the whole sentence.
+        return command.partition('"')[0] if command.count('"') == 1 else command
+
+    def leaves_only_prose(end: int) -> bool:
+        tail = text[end : ends[-1]]
+        is_a_value = re.search(r"\s--?\w\S*$", text[:end]) and not _CLAUSE.match(tail)
+        return not is_a_value and not re.search(r"\s--?\w", tail)
+
+    likeliest = next(filter(leaves_only_prose, ends), ends[-1])
+    # "./cart, or ./cart --train" must not be made to train.
+    tail = text[ends[0] : ends[-1]]
+    if SIDE_JOB.search(tail) or COMMAND.search(tail):
+        order = ends
+    else:
+        order = [ends[-1], likeliest, *ends] if is_set_apart else [likeliest, *reversed(ends)]
+    return [Reading(cut(end), end != likeliest) for end in dict.fromkeys(order)]
 
 
 def _closing(text: str, quote: str) -> int:

@@ -1,91 +1,168 @@
-"""The build script's text: making it fit for bash, and seeing whether it runs the program itself."""
+"""The build script: making it fit for this machine, and seeing how it runs the program, if it does."""
 
 import posixpath
 import re
 import shlex
+import sys
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from qgrader.archives import Submission
-from qgrader.builds.run_command import starts_a_program
+from qgrader.builds.batch_file import batch_to_bash
+from qgrader.builds.commands import COMMAND, LOOSE_COMMAND, NEVER_THE_PROGRAM
+from qgrader.errors import GraderError
+from qgrader.filekinds import SOURCE_BYTES
 from qgrader.sandbox import Sandbox
-from qgrader.text import decode
+from qgrader.text import decode, encoding_of
 
-_LARGEST_CONVERTED = 100_000
-_BUILD_STEP = re.compile(r"\s-c\s|configure|gradlew|mvnw")
+# Nobody is there to press a key, and a system package is there already or cannot be had.
+# `read` gives up in the end, or a menu that waits for its answer would never stop.
+_STAND_INS = (
+    'read() { builtin read "$@" || { [ -c /dev/stdin ] && ((++_pauses < 20)); }; }; pause() { :; }; '
+    'apt-get() { :; }; apt() { :; }; brew() { :; }; sudo() { "$@"; }; '
+    "export -f read pause apt-get apt brew sudo; "
+)
+_LONGEST_STATEMENT = 500
+_HERE_DOCUMENT = re.compile(r"(?ms)(?<!<)<<-?[ \t]*['\"]?(\w+).*?(?:^[ \t]*\1$|\Z)")
+_STATEMENT = re.compile(r"""(?:"[^"]*"|'[^']*'|\$\([^()]*\)|\\\n|>&|(?<!\s)#|[^;&|#\n])+|#.*""")
+_KEYWORDS = re.compile(r"^(?:(?:if|then|else|do|exec|time|nohup|\{)\s+|\(\s*)+")
+_REDIRECTION = re.compile(r"""("[^"]*"|'[^']*')|\s*\d?[<>]+&?\s*\S*|\s+"?\$[@*]"?""")
+_ASSIGNMENT = re.compile(r"""(?:export\s+)?(\w+)=((?:"[^"]*"|'[^']*'|\$\([^()]*\)|\S)*)""")
+_BUILD_STEP = re.compile(r"\s-c\s|configure|gradlew|mvnw|setup\.py|/bin/(?!python|java\s)[\w+-]+\s")
 
 
 class Launch(NamedTuple):
-    """A line of the script that starts a program."""
+    """A statement of the script that starts a program. `setup` has the folder and the variables for it."""
 
     line: int
     command: str
+    setup: tuple[str, ...]
     is_last: bool
 
 
 class Script(NamedTuple):
+    """`text` is bash, also for a batch file. `guessed_encoding` has the Java files that were not Unicode."""
+
     name: str
     text: str
+    is_batch: bool = False
+    guessed_encoding: tuple[str, ...] = ()
 
     @property
     def folder(self) -> str:
         return posixpath.dirname(self.name)
 
     @property
-    def invocation(self) -> str:
+    def is_translated(self) -> bool:
+        return self.is_batch and sys.platform != "win32"
+
+    def invocation(self, shell: str) -> str:
+        name = posixpath.basename(self.name)
+        if self.is_batch and not self.is_translated:
+            return f".\\{name}" if shell == "cmd" else f"cmd //d //c '.\\{name}'"
+        if shell == "cmd":
+            raise GraderError(
+                f"{name} needs bash, which this computer does not have.",
+                "Install Git for Windows, which brings it, or write a build.bat instead.",
+            )
         options = re.match(r"#!.*sh[ \t]+(-[euxv]+)\b", self.text)
-        return f"bash {options[1] if options else ''} {shlex.quote(posixpath.basename(self.name))}"
+        return f"{_STAND_INS}bash {options[1] if options else ''} {shlex.quote(name)}"
 
     @property
     def ends_with_exit(self) -> bool:
         return bool(re.search(r"\bexit +[1-9]\d*$", self.text.rstrip()))
 
+    @property
+    def may_stop_early(self) -> bool:
+        return bool(re.search(r"(?:\bset|#!.*sh) +-\w*e|errexit|\bexit\b|&&", self.text))
+
     def launches(self) -> list[Launch]:
-        text = re.sub(
-            r"(?ms)<<-?[ \t]*['\"]?(\w+).*?(?:^[ \t]*\1$|\Z)",
-            lambda body: "\n" * body[0].count("\n"),
-            self.text,
-        )
-        lines = [
-            (number, line.strip().removeprefix("exec "))
-            for number, line in enumerate(text.split("\n"), start=1)
-            if line.strip() and not line.lstrip().startswith("#")
-        ]
-        return [
-            Launch(number, line, number == lines[-1][0])
-            for number, line in lines
-            if starts_a_program(line[:500]) and not _BUILD_STEP.search(line)
-        ]
+        statements = list(_statements(self.text))
+        launches, setup, values = [], list[str](), dict[str, str]()
+        for index, (line, statement) in enumerate(statements):
+            if assignment := _ASSIGNMENT.fullmatch(statement):
+                values[assignment[1]] = assignment[2].strip("\"'")
+            if assignment or re.match(r"(?:cd|pushd|popd)\b", statement):
+                setup = [*setup[-30:], statement]
+            elif _starts_a_program(_expanded(statement, values)):
+                is_last = all(later in ("fi", "}", "pause") for _, later in statements[index + 1 : index + 5])
+                command = statement[:-1] if statement.count(")") > statement.count("(") else statement
+                launches.append(Launch(line, command.strip(), tuple(setup), is_last))
+        return launches
+
+
+def _statements(text: str) -> Iterator[tuple[int, str]]:
+    """The simple commands, each with its line, and without their redirections."""
+    text = _HERE_DOCUMENT.sub(lambda body: "\n" * body[0].count("\n"), text)
+    line, position = 1, 0
+    for found in _STATEMENT.finditer(text):
+        line, position = line + text.count("\n", position, found.start()), found.start()
+        statement = _KEYWORDS.sub("", found[0][:_LONGEST_STATEMENT].replace("\\\n", " ").strip())
+        if statement and not statement.startswith("#"):
+            yield line, _REDIRECTION.sub(lambda part: part[1] or "", statement)
+
+
+def _expanded(statement: str, values: dict[str, str]) -> str:
+    """Roughly as bash will see it."""
+    statement = re.sub(r"\$\{?(\w+)(?::-[^}]*)?\}?", lambda name: values.get(name[1], name[0]), statement)
+    statement = re.sub(r"^\$\S+(?: [^)]*\))?(?= \S+\.py\b)", "python3", statement.replace('"', ""))
+    return re.sub(r"^\$(?:\(.*\)|\{?\w+\}?)/", "./", statement)
+
+
+def _starts_a_program(statement: str) -> bool:
+    starts = COMMAND.match(statement) or (LOOSE_COMMAND.match(statement) and not statement.startswith("make"))
+    is_a_step = NEVER_THE_PROGRAM.search(statement) or _BUILD_STEP.search(statement)
+    return bool(starts and not is_a_step)
 
 
 def install_scripts(submission: Submission, sandbox: Sandbox) -> Script:
-    """Rewrite the sandbox's scripts and Java source as Linux needs them: UTF-8, with Unix line endings."""
-    build_script = submission.build_script()
-    assert build_script, "the hygiene gate lets no submission through without one"
-    script = Script(build_script, "")
-    for name in submission.files:
-        if not (name == build_script or name.endswith((".sh", ".bash", ".py", ".java"))):
+    """Rewrite the sandbox's scripts and Java source as this machine needs them."""
+    name = submission.build_script()
+    assert name, "the hygiene gate lets no submission through without one"
+    source = _unix_text(_read(submission, name) or b"")
+    # Many a build.bat is a shell script under another name.
+    is_batch = name.lower().endswith(".bat") and not source.startswith("#!")
+    script = Script(name, batch_to_bash(source) if is_batch else source, is_batch)
+    # One that names its Java files' encoding knows it better than we do.
+    names_encoding = re.search(r"(?i)-encoding\s+(?![\"']?utf)", source)
+    guessed = []
+    for file in submission.files:
+        if not (file == name or file.endswith((".sh", ".bash", ".py", ".java"))):
             continue
-        with open(submission.root / name, "rb") as file:
-            # Python minds Windows line endings only in a #! line.
-            if name.endswith(".py") and not re.fullmatch(rb"#!.*\r\n", file.readline(200)):
-                continue
-            file.seek(0)
-            data = file.read(_LARGEST_CONVERTED + 1)
-        if len(data) > _LARGEST_CONVERTED:
+        if not (data := _read(submission, file)):
             continue
-        text = re.sub(r"\r\n?", "\n", decode(data))
-        if name == build_script:
-            script = Script(name, text := _for_bash(name, text))
-        # A script in a legacy code page keeps its bytes if it can, but javac refuses them even in a comment.
-        if text != data.decode(errors="ignore" if name.endswith(".java") else "replace"):
-            sandbox.write(name, text.encode())
-    return script
+        if file.endswith(".java"):
+            text = decode(data)
+            if text.encode() != data and not names_encoding:
+                guessed += [file] * (not encoding_of(data).startswith("utf"))
+                sandbox.write(file, _java_escapes(text))
+        elif file != name or not is_batch or script.is_translated:
+            text = script.text if file == name else _unix_text(data)
+            # A script in a legacy code page keeps its bytes if it can.
+            if text != data.decode(errors="replace"):
+                sandbox.write(file, text.encode())
+    return script._replace(guessed_encoding=tuple(guessed))
 
 
-def _for_bash(name: str, text: str) -> str:
-    if name.lower().endswith(".bat"):
-        from qgrader.builds.batch_file import batch_to_bash
+def _read(submission: Submission, name: str) -> bytes | None:
+    """None if it is better left as it is."""
+    with open(submission.root / name, "rb") as file:
+        # Python minds Windows line endings only in a #! line.
+        if name.endswith(".py") and not re.fullmatch(rb"#!.*\r\n", file.readline(200)):
+            return None
+        file.seek(0)
+        data = file.read(SOURCE_BYTES + 1)
+    return data if len(data) <= SOURCE_BYTES else None
 
-        text = batch_to_bash(text)
-    # "Press any key" would fail, since nobody is there.
-    return re.sub(r"(?m)^[ \t]*(?:read|pause)\b[^\n#<|&;\\]*$", r"\g<0> || true", text)
+
+def _unix_text(data: bytes) -> str:
+    return re.sub(r"\r\n?", "\n", decode(data))
+
+
+def _java_escapes(text: str) -> bytes:
+    """In ASCII alone, which javac reads the same under any default encoding."""
+
+    def escaped(run: re.Match[str]) -> str:
+        return "\\u" + run[0].encode("utf-16-be").hex(" ", 2).replace(" ", "\\u")
+
+    return re.sub(r"[^\x00-\x7f]+", escaped, text).encode()

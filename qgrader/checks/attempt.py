@@ -13,17 +13,11 @@ from qgrader.errors import SubmissionError
 from qgrader.games import CART_GAMES
 from qgrader.models import SavedModel, find_models
 from qgrader.players.episodes import Act, Episodes, play_episodes
-from qgrader.players.failures import require_toolchain
 from qgrader.players.program import Exposure, Program
 from qgrader.results import Finding
 from qgrader.sandbox import Sandbox
 
 T = TypeVar("T")
-
-
-def _found_nothing_to_run(failure: Finding) -> bool:
-    """Such a failure says only that the command was misread."""
-    return not failure.path and "No such file" in (failure.output or "")
 
 
 class Attempt:
@@ -77,9 +71,7 @@ class Attempt:
                 return None
             except SubmissionError as error:
                 failures.append(error.finding)
-        # A script with no `set -e` carries on without its compiler, and that shows only here.
-        require_toolchain(self.build.output)
-        return min(failures, key=_found_nothing_to_run, default=self.build.failure)
+        return self.build.telling_failure(failures)
 
     @property
     def command(self) -> str | None:

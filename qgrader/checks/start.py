@@ -1,8 +1,5 @@
 """start: the program answers `hello` within the start limit."""
 
-from msgspec.structs import replace
-
-from qgrader.builds.builder import HIDDEN_ERROR
 from qgrader.checks.attempt import Attempt
 from qgrader.checks.outcome import Outcome
 from qgrader.results import Finding
@@ -13,10 +10,6 @@ def check(attempt: Attempt) -> Outcome:
     if not attempt.build.commands:
         return attempt.skipped_without_program()
     if failure:
-        if not failure.path and any(warning.code == HIDDEN_ERROR.code for warning in attempt.build.warnings):
-            failure = replace(
-                failure, hint="Fix the compiler's error under `build`: it left no program to start."
-            )
         return Outcome("failed", "Did not answer `hello`", [failure])
     if not attempt.program().plays_game:
         game = attempt.assignment.balance.game

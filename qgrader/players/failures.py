@@ -7,20 +7,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from qgrader.assignment import Assignment
-from qgrader.errors import GraderError
 from qgrader.players import messages
+from qgrader.players.missing import missing_library, missing_module, require_toolchain
 from qgrader.results import Finding
-from qgrader.sandbox import Ending, Sandbox, find_tool
+from qgrader.sandbox import Ending, Sandbox
 
 BUILD = "build"
 
-_TOOLCHAIN = frozenset(
-    {"javac", "java", "jar", "mvn", "ant", "gradle", "g++", "gcc",
-     "c++", "cc", "clang", "clang++", "make", "cmake"}
-)  # fmt: skip
-_NOT_FOUND = re.compile(r"([\w+.-]{1,40}): (?:[Cc]ommand )?(?:not found|No such file or directory)")
-_NO_MODULE = re.compile(r"No module named '?([\w.]+)")
-_NO_DISTRIBUTION = re.compile(r"No matching distribution found for (\w[\w.-]*)")
+_NO_FOREIGN_FILE = re.compile(r"(?m)^(?=.*(?:No such file|FileNotFound|NoSuchFile)).*[^\x00-\x7f]")
 _FLUSH = (
     "Flush after each reply: print(..., flush=True), System.out.flush() or std::endl. "
     "Read one line at a time, and do not wait for a key or a window when QGRADE is set."
@@ -74,7 +68,17 @@ class Explainer(NamedTuple):
             limit = self._limit(ending.reason, who, doing)
             return replace(limit, hint=_misplaced_reply(ending) or limit.hint) if doing == "hello" else limit
         require_toolchain(output)
-        return self.quoting(output, self.missing_package(output) or _exit(ending, output, doing))
+        # A program may print an error that it has caught, and then die of something else.
+        cause = output if doing == BUILD else messages.last_words(output, ending.exit_code or 0)
+        environment = self.assignment.environment
+        missing = missing_module(cause, self.files, environment) or missing_library(
+            cause, self.files, environment
+        )
+        finding = missing or _exit(ending, cause, doing)
+        if _NO_FOREIGN_FILE.search(cause) and not all(map(str.isascii, self.files)):
+            doubt = "The archive may spell that file's name in an encoding that qgrade misread."
+            finding = replace(finding, severity="review", message=f"{finding.message} {doubt}")
+        return self.quoting(cause if messages.has_traceback(cause) else output, finding)
 
     def output(self, ending: Ending) -> str:
         stdout, stderr = (messages.clean(self.sandbox.tidy(text)) for text in (ending.stdout, ending.stderr))
@@ -84,22 +88,6 @@ class Explainer(NamedTuple):
     def quoting(self, output: str, finding: Finding) -> Finding:
         path, line = messages.locate(output, self.files, self.folder)
         return replace(finding, path=path, line=line, output=messages.excerpt(output))
-
-    def missing_package(self, output: str) -> Finding | None:
-        found = _NO_MODULE.search(output) or _NO_DISTRIBUTION.search(output)
-        if not found:
-            return None
-        name, promised = found[1].partition(".")[0], self.assignment.environment.packages
-        is_own = any(f"/{name}.py" in f"/{file}" or f"/{name}/" in f"/{file}" for file in self.files)
-        if name in (*promised, "qgrader", "qlearner") or (is_own and found.re is _NO_MODULE):
-            return None
-        return Finding(
-            "missing-package",
-            "review",
-            f"`{name}` is not in your submission, and is not a package that the course provides.",
-            f"You can import the standard library{''.join(f', {package}' for package in promised)} and your "
-            f"own files. Add {name}.py if it is yours; otherwise do without it when QGRADE is set.",
-        )
 
     def _limit(self, reason: str, who: str, doing: str) -> Finding:
         limits = self.assignment.limits
@@ -144,16 +132,6 @@ class Explainer(NamedTuple):
                 "Look for an endless loop or a sleep, and handle all the numbers of a request in one batch."
             )
         return Finding(code, "error", message, hint)
-
-
-def require_toolchain(output: str) -> None:
-    """A compiler that this machine lacks is not the student's failure."""
-    for tool in sorted(_TOOLCHAIN.intersection(_NOT_FOUND.findall(output))):
-        if not find_tool(tool):
-            raise GraderError(
-                f"The submission needs `{tool}`, which this machine does not have.",
-                f"Install {tool}, put it on PATH and run again.",
-            )
 
 
 def _misplaced_reply(ending: Ending) -> str | None:

@@ -14,6 +14,7 @@ _OTHER_BUILD_ERROR = re.compile(
 _PYTHON_FRAME = re.compile(r'File "([^"\n]{1,300})", line (\d{1,9})')
 _JAVA_FRAME = re.compile(r"\(([\w$]{1,200}\.java):(\d{1,9})\)")
 _SHELL_ERROR = re.compile(r"^([^\n:]{1,300}): line (\d{1,9}): ", re.MULTILINE)
+_TRACEBACK = re.compile(r"^(?:Traceback \(most recent call last\)|Exception in thread)", re.MULTILINE)
 _JVM_NOTICE = re.compile(r"^(?:NOTE: )?Picked up \w+_OPTIONS:.*\n?", re.MULTILINE)
 
 
@@ -23,6 +24,21 @@ def clean(output: str) -> str:
 
 def has_compiler_error(output: str) -> bool:
     return bool(_COMPILER_ERROR.search(output) or _OTHER_BUILD_ERROR.search(output))
+
+
+def has_traceback(output: str) -> bool:
+    return bool(_TRACEBACK.search(output))
+
+
+def last_words(output: str, exit_code: int) -> str:
+    """The part of a program's output that can say why it ended."""
+    starts = [found.start() for found in _TRACEBACK.finditer(output)]
+    if exit_code == 0 or exit_code < 0 or exit_code > 128:  # it chose to end, or a signal ended it
+        return output.rpartition("\n")[2] if exit_code else ""
+    # `raise … from error` makes the traceback before it part of the same fault.
+    while starts[1:] and output[: starts[-1]].rstrip().endswith("direct cause of the following exception:"):
+        starts.pop()
+    return output[starts[-1] :] if starts else "\n".join(output.splitlines()[-4:])
 
 
 def excerpt(output: str) -> str | None:
@@ -43,7 +59,7 @@ def locate(output: str, files: list[str], folder: str) -> tuple[str | None, int 
         *reversed(_SHELL_ERROR.findall(output)[-1:]),
     ]
     for name, line in blamed:
-        name = re.sub(r"^(?:\.\.?/)+", "", name)
+        name = re.sub(r"^(?:\.\.?/)+", "", name.replace("\\", "/"))
         matches = [file for file in files if f"/{file}".endswith(f"/{name}")]
         if matches:
             return min(matches, key=lambda file: (not file.startswith(folder), len(file))), int(line)

@@ -276,3 +276,18 @@ def test_a_folders_digest_follows_names_and_contents_but_not_junk(tmp_path):
     )
     assert first == with_junk
     assert len({first, *others}) == 4
+
+
+@pytest.mark.parametrize(
+    ("page", "name"),
+    [("gbk", "数据/模型.json"), ("cp932", "モデル.json"), ("cp866", "модель.json"), ("cp850", "nø.json")],
+)
+@pytest.mark.parametrize("is_named", [True, False])
+def test_the_source_shows_which_code_page_the_names_are_in(tmp_path, page, name, is_named):
+    raw = name.encode(page)
+    source = f"open('{name if is_named else 'é'}')".encode()
+    data = zip_bytes({"main.py": source, "?" * len(raw): b"1"}).replace(b"?" * len(raw), raw)
+    assert contents(unpacked(tmp_path, data)) == {
+        "main.py": source,
+        name if is_named else raw.decode("cp437"): b"1",
+    }

@@ -45,6 +45,12 @@ def build(tmp_path, script, name="build.bash", extra=(), **options):
             'set -e; clear; tput setaf 2; echo "$(tput bold)To run:$(tput sgr0) python3.9 main.py"',
         ),
         ("build.bash", BUILD + "pause"),
+        (
+            "build.bash",
+            "set -e\npython3 - <<END\nreader = 1\nread = reader\nEND\necho; read -p Key && " + BUILD[12:],
+        ),
+        ("build.bash", "set -e; echo main.py | while read name; do echo To run: python3 $name; done"),
+        ("build.bash", "set -e; sudo apt-get install -y python3\n" + BUILD),
         ("build.bash", "echo “To run:\u00a0Python\u00a0main.py”"),
         ("build.bat", BATCH.replace("\n", "\r\n")),
         ("build.bat", 'echo "To run: python3 main.py"'),
@@ -72,20 +78,64 @@ def test_a_helper_script_needs_no_run_bit_or_unix_line_endings(tmp_path):
         ("To run: python3 agent\\play.py", "python3 agent/play.py"),
         ("To run:\nsource venv/bin/activate\npython main.py", "python main.py"),
         ("To run: venv/Scripts/python.exe main.py", "python3 main.py"),
+        ("Run: python3 strict.py --start from saved", "python3 strict.py --start from saved"),
+        ("Run: python3 strict.py --start from saved to see", "python3 strict.py --start from saved"),
+        ("To run: python3 agent", "python3 agent"),
+        ("To run: cd agent && make && python3 play.py", "cd agent && python3 play.py"),
         ("To run: ./main.py", "python3 ./main.py"),
     ],
 )
 def test_of_several_readings_the_one_that_answers_counts(tmp_path, printed, command):
-    extra = {"demo.py": "print('Episode 1')", "agent/play.py": program("")}
+    extra = {
+        "demo.py": "print('Episode 1')",
+        "agent/play.py": program(""),
+        "agent/__main__.py": "import play",
+    }
+    extra["strict.py"] = program("assert sys.argv[1:] == ['--start', 'from', 'saved']")
     report = build(tmp_path, f"echo '{printed}'", extra=extra)
     assert (report.score, codes(report), report.check("build").metrics["command"]) == (20, [], command)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig"])
 @needs("javac")
-def test_java_source_as_windows_saves_it_compiles(tmp_path, encoding):
-    source = {"Main.java": "class Main {} // café\n".encode(encoding)}
-    assert build(tmp_path, "set -e; javac Main.java\n" + BUILD, extra=source).score == 20
+def test_java_source_as_windows_saves_it_compiles(tmp_path):
+    source = {
+        "A.java": "class A { int café, œuf = B.été; } // 5 €\r\n".encode("cp1252"),
+        "B.java": "class B { static int été; }".encode("utf-8-sig"),
+    }
+    assert (
+        build(tmp_path, "set -e; javac -J-XX:TieredStopAtLevel=1 *.java\n" + BUILD, extra=source).score == 20
+    )
+
+
+def test_java_in_an_encoding_that_the_script_names_is_left_alone(tmp_path):
+    source = dict.fromkeys(["A.java", "A.original"], "int 速度;".encode("gbk"))
+    script = "set -e; : javac -encoding GBK A.java; cmp A.java A.original\n" + BUILD
+    assert build(tmp_path, script, extra=source).score == 20
+
+
+@pytest.mark.parametrize(("encoding", "review"), [("gbk", True), ("utf-8", False)])
+def test_an_error_that_a_guessed_encoding_may_explain_asks_for_review(tmp_path, encoding, review):
+    script = "echo 'A.java:1: error: illegal character' >&2; exit 1"
+    assert build(tmp_path, script, extra={"A.java": "int 速度;".encode(encoding)}).needs_review == review
+
+
+def test_a_batch_line_that_was_not_translated_asks_for_review(tmp_path):
+    report = build(tmp_path, "for %%f in (*.py) do echo %%f\necho python main.py", "build.bat")
+    assert (codes(report), report.needs_review) == (["build-failed"], True)
+
+
+@pytest.mark.parametrize(
+    ("printed", "code", "review"),
+    [
+        ("To run: python3 mian.py", "crashed", False),
+        ("To run: python3 mian.py --load from x", "crashed", True),
+        ("To run: double-click the icon", "no-run-command", True),
+        ("Ready to run.", "no-run-command", False),
+    ],
+)
+def test_only_a_command_that_may_have_been_misread_asks_for_review(tmp_path, printed, code, review):
+    report = build(tmp_path, f"echo '{printed}'")
+    assert (codes(report), report.needs_review) == ([code], review)
 
 
 def test_of_several_readings_the_failure_in_the_students_code_is_shown(tmp_path):
@@ -145,10 +195,44 @@ def test_running_the_program_is_only_a_warning_even_if_that_run_fails(tmp_path):
 
 
 def test_with_no_command_the_option_grades_the_rest(tmp_path):
-    report = build(tmp_path, "python3 main.py")
-    assert (report.score, codes(report)) == (0, ["no-run-command", "build-runs-program"])
-    assert 'echo "To run: python3 main.py"' in report.findings[0].hint
-    assert build(tmp_path, "python3 main.py", command="python3 main.py").score == 10
+    assert build(tmp_path, "true", command="python3 main.py").score == 10
+
+
+@pytest.mark.parametrize(
+    ("script", "name"),
+    [
+        ("python3 main.py", "build.bash"),
+        (
+            'cd "$(dirname "$0")"\nPY=$(command -v python3)\nif true; then "$PY" main.py "$@" | tee log; fi',
+            "build.bash",
+        ),
+        (
+            "export N=1; mkdir -p out && cp main.py model.json out && cd out && python3 main.py </dev/null",
+            "build.bash",
+        ),
+        ("python3 main.py # show it\npython3 train.py\necho done", "build.bash"),
+        ("@echo off\npy main.py\npause", "build.bat"),
+    ],
+)
+def test_a_script_that_only_runs_the_program_loses_only_the_builds_points(tmp_path, script, name):
+    report = build(tmp_path, script, name, {"train.py": ""})
+    assert (report.score, codes(report), report.needs_review) == (
+        10,
+        ["no-run-command", "build-runs-program"],
+        False,
+    )
+
+
+@pytest.mark.parametrize(("first", "score"), [("true", 10), ("false", 0)])
+def test_a_failed_script_gives_its_command_only_if_it_got_that_far(tmp_path, first, score):
+    needs_stdin = {"main.py": program() + "print(count)"}
+    assert build(tmp_path, f"set -e\n{first}\npython3 main.py", extra=needs_stdin).score == score
+
+
+def test_the_scripts_own_path_may_hold_a_space(tmp_path):
+    files = {"build.bash": 'echo "To run: python3 $(pwd)/main.py"', "main.py": program(""), "model.json": ""}
+    nested = {f"Ann's $5 project/{name}": text for name, text in files.items()}
+    assert grade(tmp_path, dict.fromkeys(files) | nested, START_ONLY).score == 20
 
 
 @needs("g++")
@@ -165,7 +249,7 @@ def test_a_compiler_error_is_quoted_with_its_place(tmp_path):
 
 @pytest.mark.parametrize("options", ["-e", "+e"])
 def test_a_missing_compiler_is_our_error(tmp_path, monkeypatch, options):
-    monkeypatch.setattr("qgrader.players.failures.find_tool", lambda name: False)
+    monkeypatch.setattr("qgrader.players.missing.find_tool", lambda name: False)
     report = build(tmp_path, f"set {options}; PATH=/nowhere javac Main.java; echo ./missing")
     assert (report.status, report.score) == ("error", None)
 

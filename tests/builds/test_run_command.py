@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,28 @@ PRINTED = [
     ("To run on Windows: ./cart.exe\nTo run on Linux: ./cart", "./cart"),
     ("Nothing to install. To run: python3 main.py\nGraphs: python3 graphs.py", "python3 main.py"),
     ("Usage:\n  ./cart      show it\n  ./cart --gui", "./cart"),
+    ("Run: python3 main.py --start from saved", "python3 main.py --start from saved"),
+    ("Run python3 main.py --render on --fast to see it", "python3 main.py --render on --fast"),
+    ("Run python3 main.py --render on", "python3 main.py --render on"),
+    ("python3 main.py --load from best", "python3 main.py --load from best"),
+    ("To run: ./cart --layers [64,64] -- x", "./cart --layers [64,64] -- x"),
+    ("To run: ./cart, or ./cart --fresh", "./cart"),
+    ("To run: ./cart (add --train to train)", "./cart"),
+    ("To run: ./cart -> shows the pole", "./cart"),
+    ("To run: cd src && make && ./main", "cd src && make && ./main"),
+    ("To run:\n  cd src\n  make -j2\n  ./main", "cd src && make -j2 && ./main"),
+    ("To run: javac *.java; java Main", "javac *.java; java Main"),
+    ("To run: python3 src", "python3 src"),
+    ("To run: node main.js", "node main.js"),
+    (
+        "To run:\njupyter nbconvert --execute --to notebook a.ipynb",
+        "jupyter nbconvert --execute --to notebook a.ipynb",
+    ),
+    ("To run: cargo run --release", "cargo run --release"),
+    ("To run: poetry run python main.py", "poetry run python main.py"),
+    ("To run: go to the folder and type ./cart", "./cart"),
+    ("To run: make", "make"),
+    (r"To run: java -cp bin;lib Main", 'java -cp "bin:lib" Main'),
     ("To run: python3 main.py < /dev/stdin", "python3 main.py < /dev/stdin"),
 ]
 SILENT = [
@@ -81,6 +104,9 @@ SILENT = [
     "g++ -O2 main.cpp -o ./cart",
     "make: Entering directory '/srv/src'",
     "Wrote ./model.json",
+    "Checking node versions",
+    "Ready to run with python installed",
+    "To run: make sure that all is there",
     "/usr/bin/python3",
     "First run: python3 -m pip install numpy",
     "Requirement already satisfied: numpy in /opt/lib/site-packages (2.0.0)",
@@ -88,7 +114,7 @@ SILENT = [
 
 
 def find_run_command(stdout, stderr="", folder=Path("/nonexistent")):
-    return next(iter(find_run_commands(stdout, stderr, folder)), None)
+    return next((reading.command for reading in find_run_commands(stdout, stderr, folder)), None)
 
 
 @pytest.mark.parametrize(
@@ -99,13 +125,17 @@ def find_run_command(stdout, stderr="", folder=Path("/nonexistent")):
         ("Now run debug/cart.", "./debug/cart"),
         ("To run: enjoy", None),
         ("Done: a.out", None),
+        ("python3 debug", "python3 debug"),
+        ("To run: guile main.py", "guile main.py"),
+        ("To run: see notes.md", None),
+        (r"To run: python3 debug\net.py", "python3 debug/net.py"),
         ("Go to ./debug and run ./cart", "./cart"),
         ("./a.out\n{folder}", "./a.out"),
         ("-- Build files have been written to: {folder}/debug", None),
     ],
 )
 def test_the_built_files_tell_programs_from_folders_and_words(tmp_path, output, command):
-    write_tree(tmp_path, dict.fromkeys(["a.out", "main.py", "debug/cart"], ""))
+    write_tree(tmp_path, dict.fromkeys(["a.out", "main.py", "debug/cart", "debug/net.py", "notes.md"], ""))
     assert find_run_command(output.format(folder=tmp_path), folder=tmp_path) == command
 
 
@@ -117,6 +147,31 @@ def test_finds_the_command(output, command):
 @pytest.mark.parametrize("output", SILENT)
 def test_prose_is_not_a_command(output):
     assert find_run_command(output) is None
+
+
+@pytest.mark.parametrize("name", ["my project", "Ann's work (2)", "q in R & C", "$5 “best”"])
+@pytest.mark.parametrize("form", ["python3 {}/a b.py", 'python3 "{}/a b.py"', "cd {} && python3 a b.py"])
+def test_a_real_name_is_one_word_whatever_is_in_it(tmp_path, name, form):
+    folder = tmp_path / name
+    (reading,) = find_run_commands(f"To run: {form.format(folder)}", "", folder, [f"{name}/a b.py"])
+    words = shlex.split(reading.command.replace("\\$", "$"))
+    assert words in (["python3", f"{folder}/a b.py"], ["cd", str(folder), "&&", "python3", "a b.py"])
+
+
+@pytest.mark.parametrize(
+    ("output", "readings"),
+    [
+        ("To run: ./cart", {"./cart": False}),
+        ("To run: ./cart to see it", {"./cart to see it": True, "./cart": False}),
+        ("Run ./cart to see it", {"./cart": False, "./cart to see it": True}),
+        ("Run: ./cart --start from saved", {"./cart --start from saved": False, "./cart --start": True}),
+        ("To run: ./a\nTo run the demo: ./b", {"./a": True, "./b": False}),
+        ("To run: ./a\nTo run it slowly: ./a --slow", {"./a": False, "./a --slow": False}),
+        ("To run: cd a && make && ./b", {"cd a && make && ./b": False, "cd a && ./b": False}),
+    ],
+)
+def test_the_order_of_readings_and_which_are_guesses(output, readings):
+    assert find_run_commands(output, "", Path("/nonexistent")) == list(readings.items())
 
 
 def test_stderr_counts_only_when_it_announces_the_command():

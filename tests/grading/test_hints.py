@@ -12,7 +12,7 @@ IMPATIENT = Assignment(points=Points(chain=0), limits=Limits(start_seconds=0.5))
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
 ZEROS = pickle.dumps(([[0.0] * 4] * 3, [[0.0] * 3] * 2))
 LOAD_PICKLE = "W1, W2 = pickle.load(open('net.pkl', 'rb'))"
-NO_LIBRARY = {"m.cpp": "int main() {}", "build.bash": "g++ m.cpp -o cart -lmissing\necho ./cart"}
+NO_MAIN = {"m.cpp": "int mian() {}", "build.bash": "g++ m.cpp -o cart\necho ./cart"}
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ NO_LIBRARY = {"m.cpp": "int main() {}", "build.bash": "g++ m.cpp -o cart -lmissi
         ({"build.bash": "echo ./cart", "cart": b"\xcf\xfa\xed\xfe" + bytes(99)}, "start", "another kind"),
         ({"model.json": None, "net.pkl": ZEROS, "main.py": program(LOAD_PICKLE)}, "model", "all zero"),
         ({"main.py": program().replace('= "ready"', '= "unknown"')}, "start", "-a assignment.toml"),
-        pytest.param(NO_LIBRARY, "start", "compiler's error", marks=needs("g++")),
+        pytest.param(NO_MAIN, "start", "compiler's error", marks=needs("g++")),
     ],
 )
 def test_the_hint_names_the_slip(tmp_path, files, check, words):
