@@ -9,7 +9,7 @@ from qgrader.archives.submission import is_build_script
 from qgrader.assignment import ArchiveRules
 from qgrader.classroom.names import is_archive_name, is_document, is_project_file
 from qgrader.errors import SubmissionError
-from qgrader.fingerprints.sources import language_of
+from qgrader.filekinds import language_of
 from qgrader.text import printable
 
 _MAX_ARCHIVES_TRIED = 10

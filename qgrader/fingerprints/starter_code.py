@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from qgrader.fingerprints.sources import language_of
+from qgrader.filekinds import language_of
 from qgrader.fingerprints.tokens import tokenize
 from qgrader.fingerprints.winnowing import RUN, Hashes, among, hash_runs
 from qgrader.starters import starter_sources

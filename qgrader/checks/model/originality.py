@@ -13,12 +13,14 @@ from qgrader.errors import GraderError
 from qgrader.fingerprints.sources import Source, read_sources
 from qgrader.fingerprints.starter_code import is_own
 from qgrader.fingerprints.tokens import tokenize
+from qgrader.fingerprints.weights import has_reference_mark
 from qgrader.fingerprints.winnowing import Hashes, among, hash_runs, long_matches
-from qgrader.models import SavedModel, find_models
+from qgrader.models import Network, SavedModel
 from qgrader.results import Finding
 
 # Independent solutions share idioms with the reference, but not twenty lines in long passages.
 MIN_COPIED_RUNS = 150
+_UNMARKED = ("3097f07d3a58066f", "a19f5de0746549a6")  # the cart models that 0.1.0 exports
 
 
 def reference_findings(submission: Submission, models: list[SavedModel]) -> list[Finding]:
@@ -26,9 +28,8 @@ def reference_findings(submission: Submission, models: list[SavedModel]) -> list
 
 
 class _Copy(NamedTuple):
-    runs: set[
-        int
-    ]  # each hash once, or a long list of settings would match the reference's few many times over
+    # Each hash once, or a long list of settings would match the reference's few many times over.
+    runs: set[int]
     path: str
     line: int
 
@@ -40,7 +41,8 @@ def _code_findings(submission: Submission) -> Iterator[Finding]:
         largest = max(copies, key=lambda copy: len(copy.runs))
         message = "This code matches qgrade's reference solution, apart from names, comments and layout."
         hint = "The score stands. Hand in code that you wrote, and credit what your course lets you borrow."
-        yield Finding("matches-reference", "review", message, hint, largest.path, largest.line)
+        line = None if largest.path.endswith(".ipynb") else largest.line
+        yield Finding("matches-reference", "review", message, hint, largest.path, line)
 
 
 def _copied_part(source: Source) -> _Copy | None:
@@ -58,11 +60,17 @@ def _copied_part(source: Source) -> _Copy | None:
 
 def _model_findings(models: list[SavedModel]) -> Iterator[Finding]:
     for model in models:
-        if model.network and model.network.fingerprint() in _reference_models():
-            message = "This model has the weights of one that comes with qgrade's reference solution."
+        if model.network and _is_the_references(model.network):
+            message = "This model was made by qgrade's reference solution: its weights carry that program's mark."
             hint = "The score stands. Hand in a model that your own program trained."
             yield Finding("matches-reference", "review", message, hint, model.name)
             return
+
+
+def _is_the_references(network: Network) -> bool:
+    parameters = network.parameters()
+    is_small = sum(array.size for array in parameters) < 1000
+    return any(map(has_reference_mark, parameters)) or (is_small and network.fingerprint()[:16] in _UNMARKED)
 
 
 def _reference_folder() -> Path:
@@ -79,8 +87,3 @@ def _reference_hashes() -> Hashes:
     return np.sort(hash_runs(tokenize(code, "python")))
 
 
-@cache
-def _reference_models() -> set[str]:
-    folder = _reference_folder() / "models"
-    models = find_models(folder, [path.name for path in folder.iterdir() if path.is_file()])
-    return {model.network.fingerprint() for model in models if model.network}
