@@ -15,10 +15,11 @@ from qgrader.classroom.inputs import Inputs, read_inputs
 from qgrader.classroom.jobs import Job, Runner, Task
 from qgrader.classroom.output import open_output
 from qgrader.classroom.overrides import Override
+from qgrader.classroom.profiles import Profile
 from qgrader.classroom.publishing import publish_class
 from qgrader.classroom.rows import Row
 from qgrader.classroom.settling import final_rows, graded_row, pin_overrides
-from qgrader.classroom.similarity import Pair, Profile, find_similar
+from qgrader.classroom.similarity import Group, find_similar
 from qgrader.classroom.store import ResultStore
 from qgrader.classroom.students import Student
 from qgrader.classroom.workers import all_cores, run_locally
@@ -87,15 +88,15 @@ def grade_class(
             rows = final_rows(graded, inputs)
             for position, (student, job) in enumerate(work):
                 rows[position] = store.show_decision(student, job, rows[position])
-            pairs = _similar(inputs.students, store)
-            files, notices = publish_class(folder, inputs, rows, pairs)
+            groups = _similar(inputs.students, store)
+            files, notices = publish_class(folder, inputs, rows, groups)
     return ClassResult(
         platform=download.platform.name,
         students=rows,
         graded_now=graded_now,
         unclaimed=download.unclaimed,
         column=inputs.book.title if inputs.book else None,
-        similar_pairs=len(pairs),
+        similar_pairs=sum(len(group.pairs) for group in groups),
         notices=notices,
         files=files,
     )
@@ -144,7 +145,7 @@ def _grade(
     return rows, len(missing)
 
 
-def _similar(students: list[Student], store: ResultStore) -> list[Pair]:
+def _similar(students: list[Student], store: ResultStore) -> list[Group]:
     by_id = {student.id: student for student in students}
 
     def load(student_id: str) -> Profile:

@@ -9,7 +9,7 @@ import msgspec
 from qgrader import __version__
 from qgrader.archives import unpack
 from qgrader.assignment import Assignment
-from qgrader.classroom.similarity import make_profile
+from qgrader.classroom.profiles import make_profile
 from qgrader.classroom.staging import stage
 from qgrader.errors import GraderError, SubmissionError, as_grader_error
 from qgrader.grading import GATES, grade_submission

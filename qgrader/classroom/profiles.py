@@ -80,7 +80,7 @@ def make_profile(submission: Submission) -> Profile:
 
 
 def starter_profile(paths: Sequence[Path]) -> Profile:
-    """What the course handed out: files, folders or archives. It has every run of their code, not a sample."""
+    """What the course handed out: files, folders or archives. It has all their runs, not a sample."""
     hashes, models, sketches = [np.zeros(0, np.uint32)], [], []
     for path in paths:
         with scratch_folder() as scratch:
@@ -104,7 +104,7 @@ def starter_profile(paths: Sequence[Path]) -> Profile:
 
 
 def _model_marks(submission: Submission) -> Iterator[tuple[str, bytes]]:
-    """Each model's fingerprint and sketch. Where there is no model, the likeliest file of weights stands in."""
+    """Each model's fingerprint and sketch. With no model, the likeliest file of weights stands in."""
     models = find_models(submission.root, submission.files)[:MAX_MODELS]
     networks = [model.network for model in models if model.network]
     yield from ((network.fingerprint(), sketch(network.parameters())) for network in networks)

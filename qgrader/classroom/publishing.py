@@ -8,12 +8,12 @@ from qgrader.classroom.overrides import COLUMNS, REVIEW_COLUMNS, Override
 from qgrader.classroom.pages import render_index
 from qgrader.classroom.rows import Row
 from qgrader.classroom.sheets import Cell, write_table
-from qgrader.classroom.similarity import Pair
+from qgrader.classroom.similarity import Group, table
 from qgrader.text import plural
 
 
 def publish_class(
-    folder: OutputFolder, inputs: Inputs, rows: list[Row], pairs: list[Pair]
+    folder: OutputFolder, inputs: Inputs, rows: list[Row], groups: list[Group]
 ) -> tuple[dict[str, str], list[str]]:
     """Returns the name that each file was written under, and all of the run's notices."""
     notices = list(inputs.notices)
@@ -26,7 +26,7 @@ def publish_class(
     tables = {
         "grades.csv": _grades(rows, inputs),
         "review.csv": _review(rows, inputs, with_settled=replaces_overrides),
-        "similarity.csv": _similarity(pairs),
+        "similarity.csv": table(groups),
     }
     if inputs.book:
         tables["gradebook.csv"] = inputs.book.fill(rows)
@@ -34,7 +34,7 @@ def publish_class(
     elif (folder.root / "gradebook.csv").exists():
         notices.append("gradebook.csv may be out of date: this run had no --gradebook.")
     files = {name: folder.publish(name, data) for name, data in tables.items()}
-    for name, page in render_index(rows, pairs, notices + folder.notices, files["review.csv"]).items():
+    for name, page in render_index(rows, groups, notices + folder.notices, files["review.csv"]).items():
         files[name] = folder.publish(name, page.encode())
     for pattern in ("*.new*.*", "similarity/*.html"):
         folder.remove_stale(pattern, files.values())
@@ -70,8 +70,3 @@ def _review(rows: list[Row], inputs: Inputs, *, with_settled: bool) -> bytes:
             settled.append([row.id, row.name, "settled", *rest])
     strays: list[list[Cell]] = [["", "", "unclaimed", f"{name} {UNCLAIMED}."] for name in inputs.unclaimed]
     return write_table([*REVIEW_COLUMNS, *COLUMNS], open_cases + strays + settled)
-
-
-def _similarity(pairs: list[Pair]) -> bytes:
-    lines = ((pair.a, pair.b, f"{pair.code_similarity:g}", pair.same_model) for pair in pairs)
-    return write_table(["a", "b", "code_similarity", "same_model"], lines)

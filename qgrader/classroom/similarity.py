@@ -35,7 +35,7 @@ class Pair(msgspec.Struct, frozen=True):
 
 
 class Group(msgspec.Struct, frozen=True):
-    """Students who are joined by pairs. In a widespread group, each is paired with its most typical member."""
+    """Students joined by pairs. In a widespread group, each is paired with its most typical member."""
 
     members: list[str]
     pairs: list[Pair]  # most alike first

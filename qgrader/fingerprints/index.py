@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qgrader.fingerprints.winnowing import RUN, Hashes, Places, tokens_covered
+from qgrader.fingerprints.winnowing import RUN, WINDOW, Hashes, Places, tokens_covered
 
 # A few lines can be written in few ways, so less code than this never counts as a whole copy.
 MIN_OWN_TOKENS = 150
 _MIN_FINGERPRINTS = 60  # of as many tokens
 # How alike the holders of one piece of code are. Strict first, to tell a ring from a handout that it has too.
 _LIKENESSES = (0.8, 0.5)
+_SEAM = RUN + 2 * WINDOW
 _MAX_FAILED_TRIES = 100
 
 
@@ -45,9 +46,12 @@ class ClassIndex:
         return self._holders(hashes)[1] <= self._most
 
     def shares(self, hashes: Hashes, places: Places) -> NDArray[np.float64]:
-        """For every student, the share of this code that they have too. Widespread code counts for neither."""
+        """For every student, the share of this code that they have too. Widespread code is left out."""
         starts, counts = self._holders(hashes)
-        counts *= counts <= self._most
+        if len(wide := places[counts > self._most]):
+            # A run across the seam of two widespread ones holds nothing rare.
+            gaps = np.diff(wide, prepend=-_SEAM - 1, append=places[-1] + _SEAM + 1)
+            counts *= (counts <= self._most) & (gaps[wide.searchsorted(places)] > _SEAM)
         own_tokens = tokens_covered(places[counts > 0])
         positions = np.arange(counts.sum()) + np.repeat(starts + counts - counts.cumsum(), counts)
         # Sorted by holder and place, each match adds the tokens that the one before did not cover.

@@ -37,7 +37,9 @@ class _Notebook(msgspec.Struct):
     cells: list[_Cell]
 
 
-def read_sources(root: Path, names: Iterable[str], languages: Collection[str] = LANGUAGES) -> Iterator[Source]:
+def read_sources(
+    root: Path, names: Iterable[str], languages: Collection[str] = LANGUAGES
+) -> Iterator[Source]:
     """Huge files, crowded folders and deep ones come last, so that a library is what misses the budget."""
     own = {name: language for name in names if (language := _compared_as(name)) and language in languages}
     crowd = Counter(map(dirname, own))
@@ -72,7 +74,7 @@ def _compared_as(name: str) -> str | None:
 
 
 def _as_utf8(data: bytes) -> bytes:
-    return data if data.isascii() else decode(data).encode()
+    return decode(data).encode()
 
 
 def _code_cells(data: bytes) -> bytes:

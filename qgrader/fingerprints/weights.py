@@ -20,7 +20,7 @@ Numbers = NDArray[np.floating]
 
 
 def has_reference_mark(weights: Numbers) -> bool:
-    """Whether the logarithms of its largest magnitudes lie on the reference's grid, shifted by any scaling."""
+    """Whether the logarithms of its largest magnitudes lie on the reference's grid, at any scale."""
     sizes = np.abs(weights.ravel()[:_NUMBERS_READ], dtype=float)
     steps = np.log(np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])) / _MARK
     steps = steps[np.diff(steps, prepend=-np.inf) > 0.5][-_MOST_MAGNITUDES:]

@@ -5,7 +5,7 @@ import random
 
 from qgrader.classroom.passages import Excerpt, Passage
 from qgrader.classroom.rows import Row
-from qgrader.classroom.similarity import Pair
+from qgrader.classroom.similarity import Group, Pair
 from qgrader.results import CheckResult, Finding, Report
 
 HOSTILE = (
@@ -103,4 +103,6 @@ def class_rows(size):
 
 
 def pair(a, b, text="def learn(step):\n    return step"):
-    return Pair(a, b, 0.87, True, [Passage(Excerpt(text, 10, 11, text), Excerpt("agent.py", 40, 41, text))])
+    """A group of these two."""
+    passage = Passage(Excerpt(text, 10, 11, text), Excerpt("agent.py", 40, 41, text))
+    return Group([a, b], [Pair(a, b, 0.87, True, [passage])])

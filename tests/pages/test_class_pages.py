@@ -1,6 +1,5 @@
-from qgrader.classroom.pages import MAX_PAIRS_SHOWN, render_index
+from qgrader.classroom.pages import render_index
 from qgrader.classroom.rows import Row
-from qgrader.classroom.similarity import Pair
 from tests.pages.samples import HOSTILE, class_rows, pair
 
 
@@ -37,10 +36,8 @@ def test_links_lead_to_the_passages_and_on_to_the_student(visit):
     odd = Row(id="a b#?%", status="graded", score=1, max_score=100, page="students/a b#?%/report.html")
     pages = render_index([*class_rows(1), odd], [pair("s0", odd.id)], [])
     page = visit(pages | {odd.page: "<h1>Their report</h1>"})
+    page.click("#similar a")
     page.click("text=1 passage")
-    left, right = page.locator(".passage > div").all()
-    assert "agent.py, lines 40 to 41" in right.inner_text()
-    assert left.bounding_box()["y"] == right.bounding_box()["y"]
     page.click("h1 a:last-child")
     assert page.inner_text("h1") == "Their report"
 
@@ -52,19 +49,13 @@ def test_students_text_stays_text_and_fits_a_phone(visit):
     pages = render_index([row, *class_rows(1)], [pair(text, "s0", text)], [text])
     page = visit(pages, viewport={"width": 320, "height": 600})
     assert page.evaluate("document.querySelector('#review a').protocol") == "file:"
-    for name, place in zip(pages, ["#notices p", "pre span"], strict=True):
-        page.goto(page.url.replace("index.html", name))
+    folder = page.url.removesuffix("index.html")
+    for name, place in zip(pages, ["#notices p", ".passage td", ".group td a"], strict=True):
+        page.goto(folder + name)
         assert page.inner_text(place) == text
         assert page.evaluate("window.hacked") is None
         assert page.locator("img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 320
-
-
-def test_a_long_list_of_pairs_is_cut_and_says_so():
-    pairs = [Pair("s0", "s1", 0.9, False)] * 600 + [pair("s0", "s1")]
-    pages = render_index(class_rows(2), pairs, [])
-    assert list(pages) == ["index.html", "similarity/601.html"]
-    assert f"{MAX_PAIRS_SHOWN} of 601 pairs" in pages["index.html"]
 
 
 def test_a_class_with_no_scores():

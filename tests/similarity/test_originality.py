@@ -5,8 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import save
+from typer.testing import CliRunner
 
 from qgrader.checks.model.originality import reference_findings
+from qgrader.cli.reference import app
+from qgrader.fingerprints.weights import has_reference_mark
 from qgrader.models import find_models
 from qgrader.starters import LANGUAGES, kit_files
 from tests.similarity.programs import disguised_python
@@ -46,16 +49,47 @@ def test_each_reference_model_is_found(findings, path):
     assert (finding.code, finding.path) == ("matches-reference", "mine.dat")
 
 
-@pytest.mark.parametrize(("change", "paths"), [(0, ["net.safetensors"]), (0.1, [])])
+@pytest.mark.parametrize(
+    ("change", "paths"),
+    [
+        (lambda numbers: numbers, ["net.safetensors"]),
+        (lambda numbers: (numbers * 1.001).round(5), ["net.safetensors"]),
+        (lambda numbers: numbers + 0.1, []),
+    ],
+)
 def test_a_reference_model_is_found_in_another_format(findings, change, paths):
     layers = json.loads((REFERENCE / "models" / "cartpole.json").read_text())
     tensors = {
-        f"{number}.{name}": np.array(layer[key], np.float32) + change
+        f"{number}.{name}": change(np.array(layer[key], np.float32))
         for number, layer in enumerate(layers)
         for name, key in [("weight", "weights"), ("bias", "bias")]
         if key in layer
     }
     assert [finding.path for finding in findings({"net.safetensors": save(tensors)})] == paths
+
+
+def test_a_model_that_the_reference_trains_is_found(findings, tmp_path):
+    path = tmp_path / "model.json"
+    CliRunner().invoke(app, ["train", "cartpole", "--seed", "7", "-o", str(path)], catch_exceptions=False)
+    assert [finding.path for finding in findings(KIT | {"model.json": path.read_bytes()})] == ["model.json"]
+
+
+def test_honest_weights_and_exact_tables_have_no_mark():
+    draw = np.random.default_rng(0)
+    arrays = [draw.normal(size=size) for size in (12, 16, 32, 64, 5000) for _ in range(40)]
+    arrays += [change(one) for one in arrays for change in (np.float16, lambda w: w.round(1), np.sign)]
+    for gamma in [*np.linspace(0.5, 0.999, 500), np.exp(-14 * 7.3e-4)]:
+        powers = gamma ** np.arange(16)
+        arrays += [powers, powers.cumsum(), 20 * powers - powers.cumsum()]
+    assert not any(map(has_reference_mark, arrays))
+
+
+@pytest.mark.parametrize(
+    ("folder", "count"), [("vendor", 1), ("third_party/a", 1), (".venv/lib/site-packages", 0)]
+)
+def test_the_reference_is_found_in_any_folder_but_an_installation_of_qgrade(findings, folder, count):
+    copy = {f"{folder}/qlearner/{path.name}": path.read_bytes() for path in REFERENCE.glob("*.py")}
+    assert len(findings(KIT | copy)) == count
 
 
 @pytest.mark.parametrize("game", ["cartpole", "course"])

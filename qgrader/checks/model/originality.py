@@ -61,7 +61,7 @@ def _copied_part(source: Source) -> _Copy | None:
 def _model_findings(models: list[SavedModel]) -> Iterator[Finding]:
     for model in models:
         if model.network and _is_the_references(model.network):
-            message = "This model was made by qgrade's reference solution: its weights carry that program's mark."
+            message = "This model's weights are ones that qgrade's reference solution saved."
             hint = "The score stands. Hand in a model that your own program trained."
             yield Finding("matches-reference", "review", message, hint, model.name)
             return
@@ -85,5 +85,3 @@ def _reference_folder() -> Path:
 def _reference_hashes() -> Hashes:
     code = b"\n".join(path.read_bytes() for path in sorted(_reference_folder().rglob("*.py")))
     return np.sort(hash_runs(tokenize(code, "python")))
-
-
