@@ -5,13 +5,12 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from qgrader.assignment import Environment
 from qgrader.results import Finding
-from qgrader.sandbox.packages import MissingPackageError, package_files
+from qgrader.sandbox.packages import import_names, package_files
 
 _MOST_PACKAGES = 10
 # A syntax tree takes some hundred times the memory of its source, and it is slow to make.
@@ -20,21 +19,6 @@ _BYTES_IN_ALL = 5_000_000
 
 _STATEMENT = re.compile(rb"(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., \t]*)")
 _CATCHES = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
-# `lint` may run where the course's packages are not installed, so their metadata cannot be asked.
-_IMPORT_NAMES = {
-    "beautifulsoup4": "bs4",
-    "opencv_contrib_python": "cv2",
-    "opencv_python": "cv2",
-    "opencv_python_headless": "cv2",
-    "pillow": "pil",
-    "protobuf": "google",
-    "pygame_ce": "pygame",
-    "pytorch": "torch",
-    "pyyaml": "yaml",
-    "scikit_image": "skimage",
-    "scikit_learn": "sklearn",
-    "tensorflow_cpu": "tensorflow",
-}
 
 
 class ImportScan:
@@ -42,10 +26,7 @@ class ImportScan:
 
     def __init__(self, files: list[str], environment: Environment) -> None:
         self._packages = environment.packages
-        spelled = {
-            re.split(r"[^\w.-]", package.strip())[0].lower().replace("-", "_") for package in self._packages
-        }
-        self._promised = spelled | {_IMPORT_NAMES[name] for name in spelled & _IMPORT_NAMES.keys()}
+        self._promised = {name for package in self._packages for name in import_names(package)}
         # A script can put any of its folders on the path, and a build can compile a module from C.
         sources = (name for name in files if name.endswith((".py", ".pyc", ".pyx", ".c", ".cpp")))
         local = {part.partition(".")[0] for name in sources for part in name.split("/")}
@@ -70,12 +51,8 @@ class ImportScan:
     @cached_property
     def _installed(self) -> set[str]:
         """What the promised packages bring with them, as far as they are on this machine."""
-        found: set[str] = set()
-        for package in self._packages:
-            with suppress(MissingPackageError):
-                files = package_files([package], [Path(folder) for folder in sys.path if folder])
-                found.update(path.name.partition(".")[0] for path in files)
-        return found
+        files = package_files(self._packages, [Path(folder) for folder in sys.path if folder])
+        return {path.name.partition(".")[0] for path in files}
 
     def _warning(self, module: str, path: str, line: int) -> Finding:
         provided = ", ".join(("the standard library", *self._packages))

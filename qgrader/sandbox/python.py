@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,11 +13,21 @@ import msgspec
 
 from qgrader.assignment import Environment
 from qgrader.errors import GraderError
-from qgrader.sandbox.folders import home_folder, lasting_folder
-from qgrader.sandbox.packages import MissingPackageError, package_files
+from qgrader.sandbox.endings import Ending
+from qgrader.sandbox.folders import home_folder, lasting_folder, scratch_folder
+from qgrader.sandbox.packages import KERAS_BACKENDS, Installed, import_names
 
 _GUEST = Path(__file__).with_name("guest")
 _FACTS = "[sys._base_executable, sys.base_prefix, '%d.%d' % sys.version_info[:2], sys.path]"
+# What programs load of a package beyond what its import does.
+_LOADED_LATER = {
+    "numpy": "numpy.random",
+    "torch": "torch._dynamo",  # by any optimizer
+    "matplotlib": "matplotlib.pyplot",
+    "sklearn": "sklearn.neural_network",
+    "tensorflow": "keras",
+}
+_COMPILE_SECONDS = 300
 
 
 class Interpreter(NamedTuple):
@@ -32,6 +43,33 @@ class Python(NamedTuple):
     prefix: Path  # of the interpreter and its standard library
     needs: tuple[Path, ...]  # what the links in the folder lead to
     other_sites: tuple[Path, ...]  # where packages that were not promised lie
+    modules: frozenset[str]  # the names in `site`
+    missing: tuple[str, ...]  # promises that this machine does not keep
+    name: str  # as the course knows it
+
+    @property
+    def commands(self) -> Path:
+        return self.folder / "bin"
+
+    def variables(self) -> dict[str, str]:
+        return {
+            "PYTHONUSERBASE": str(self.folder),  # for a script that begins with #!/usr/bin/python3
+            "KERAS_BACKEND": next(filter(self.modules.__contains__, KERAS_BACKENDS), "numpy"),
+        }
+
+    def require_packages(self, notes: str, ending: Ending, *, failed: bool) -> None:
+        """A broken promise stops only the work that relied on it."""
+        for promise in self.missing:
+            for module in import_names(promise):
+                # A script without `set -e` carries on after its Python has failed.
+                hurt = failed or ending.says("Traceback (most recent call last)")
+                if hurt and os.path.lexists(f"{notes}wanted-{module}"):
+                    raise GraderError(
+                        f"The submission uses {promise}, which the assignment promises, "
+                        f"but {self.name} does not have it.",
+                        f"Install it with `{self.name} -m pip install {promise}` (not as an editable "
+                        "install), or name another interpreter in environment.python.",
+                    )
 
 
 def prepare_python(environment: Environment) -> Python:
@@ -42,27 +80,32 @@ def prepare_python(environment: Environment) -> Python:
 def _prepare(environment: Environment, _for_this_process: Path) -> Python:
     interpreter = _inspect(environment.python)
     search_path = [Path(entry) for entry in interpreter.search_path if os.path.isabs(entry)]
-    try:
-        files = package_files(environment.packages, search_path)
-    except MissingPackageError as error:
-        python = environment.python or sys.executable
-        raise GraderError(
-            f"The assignment promises the package {error}, but {python} does not have it.",
-            f"Install it with `{python} -m pip install {error}` (not as an editable install), "
-            "or name another interpreter in environment.python.",
-        ) from None
+    installed = Installed(search_path)
+    promised = {promise: installed.modules(promise) for promise in environment.packages}
+    missing = tuple(promise for promise, modules in promised.items() if modules is None)
+    program = os.path.expanduser(environment.python or sys.executable)
+    for promise, found in promised.items():
+        for package in found or []:
+            if package.name.lower() in import_names(promise):
+                _compile_once(program, interpreter.version, package)
+    files = installed.files(environment.packages)
+    modules = frozenset(path.name.removesuffix(".py") for path in files)
     folder = lasting_folder("python-")
     site = folder / "lib" / f"python{interpreter.version}" / "site-packages"
     executable = Path(interpreter.executable).resolve()
     _write_environment(folder, site, executable, interpreter.version)
     files += _link_packages(site, files)
     (site / "_qgrade" / "promised.txt").write_text("\n".join(environment.packages), "utf-8")
+    wanted = sorted(name for promise in missing for name in import_names(promise))
+    (site / "_qgrade.pth").write_text(f"import _qgrade; _qgrade.install({(str(site),)!a}, {wanted!a})\n")
     for parent, _, names in os.walk(folder):  # whatever the umask, a job's own user must read it
         for path in (parent, *(os.path.join(parent, name) for name in names)):
             if not os.path.islink(path):
                 os.chmod(path, 0o755)
     sites = tuple(entry for entry in search_path if entry.name.endswith("-packages"))
-    return Python(folder, site, Path(interpreter.prefix), (executable, *files), sites)
+    return Python(
+        folder, site, Path(interpreter.prefix), (executable, *files), sites, modules, missing, program
+    )
 
 
 def _inspect(python: str | None) -> Interpreter:
@@ -87,11 +130,31 @@ def _inspect(python: str | None) -> Interpreter:
         ) from None
 
 
+def _compile_once(program: str, version: str, package: Path) -> None:
+    """uv installs no bytecode, and a job may write none, so each start would compile the package afresh."""
+    compiled = package / "__pycache__" / f"__init__.cpython-{version.replace('.', '')}.pyc"
+    if compiled.exists() or not (package / "__init__.py").exists() or not os.access(package, os.W_OK):
+        return
+    with scratch_folder() as home, suppress(subprocess.TimeoutExpired):
+        subprocess.run(
+            [
+                os.path.abspath(shutil.which(program) or program),
+                "-E",
+                "-c",
+                f"import {package.name}, {_LOADED_LATER.get(package.name, 'sys')}",
+            ],
+            cwd=home,
+            env={**os.environ, "KERAS_HOME": str(home), "MPLCONFIGDIR": str(home)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_COMPILE_SECONDS,
+        )
+
+
 def _write_environment(folder: Path, site: Path, executable: Path, version: str) -> None:
     shutil.copytree(
         _GUEST, site / "_qgrade", ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile
     )
-    (site / "_qgrade.pth").write_text("import _qgrade\n")
     (folder / "pyvenv.cfg").write_text(
         f"home = {executable.parent}\ninclude-system-site-packages = false\n", "utf-8"
     )

@@ -6,29 +6,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from qgrader.filekinds import RUNTIMES, TOOLCHAIN
 from qgrader.sandbox.folders import listing
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
-# A folder on the grader's PATH that holds one of these is a toolchain. Others may hold anything.
-_TOOL_NAMES = (
-    "bash", "java", "javac", "mvn", "ant", "gradle", "cc", "c++", "gcc", "g++", "clang", "clang++",
-    "make", "cmake", "ninja",
-)  # fmt: skip
 _PARTS = (
-    "bin",
-    "sbin",
-    "lib",
-    "lib32",
-    "lib64",
-    "libexec",
-    "include",
-    "share",
-    "conf",
-    "jmods",
-    "jre",
-    "boot",
+    "bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "conf", "jmods", "jre", "boot",
     "release",
-)
+)  # fmt: skip
 
 
 class Toolchains(NamedTuple):
@@ -43,7 +28,8 @@ def _toolchains(grader_path: str) -> Toolchains:
         # A version manager's shims need the user's own settings, which the sandbox does not have.
         if not os.path.isabs(folder) or os.path.basename(folder) == "shims":
             continue
-        tools = [tool for name in _TOOL_NAMES if os.access(tool := f"{folder}/{name}", os.X_OK)]
+        # A folder that holds a known tool is a toolchain. Others may hold anything.
+        tools = [tool for name in (*TOOLCHAIN, *RUNTIMES) if os.access(tool := f"{folder}/{name}", os.X_OK)]
         if tools or folder in _SYSTEM_PATH:
             path.append(folder)
             places = {folder, *(os.path.dirname(os.path.realpath(tool)) for tool in tools)}

@@ -44,8 +44,13 @@ def session_members(session: int) -> list[int]:
     return members
 
 
-def thread_time(folder: str) -> ThreadTime:
+def _thread_time(folder: str) -> ThreadTime:
     return ThreadTime(*(int(nanoseconds) / 1e9 for nanoseconds in _read(f"{folder}/schedstat").split()[:2]))
+
+
+def time_of_thread(native_id: int) -> ThreadTime:
+    """One of the grader's own."""
+    return _thread_time(f"/proc/self/task/{native_id}")
 
 
 def measure(session: int, max_threads: int) -> Usage:
@@ -61,7 +66,7 @@ def measure(session: int, max_threads: int) -> Usage:
         resident = 0
         for thread in listing(f"/proc/{pid}/task")[: max_threads + 1]:
             folder = f"/proc/{pid}/task/{thread}"
-            threads[thread] = thread_time(folder)
+            threads[thread] = _thread_time(folder)
             # A process whose first thread has ended shows its memory in the others only.
             if own := fields if thread == str(pid) else _stat_fields(folder):
                 runnable |= own[0] in (b"R", b"D")

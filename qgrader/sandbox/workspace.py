@@ -3,12 +3,16 @@
 import os
 import shutil
 import stat
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from qgrader.errors import GraderError
+
 _BLOCK = 4096  # the least that a name costs, so that a flood of empty files counts
 _MAX_DEPTH = 400
+_LEAST_ROOM = 16 * _BLOCK
 
 
 class Workspace:
@@ -66,6 +70,21 @@ class Workspace:
         """`unnamed` are files that were deleted but are still open."""
         room = self.max_bytes - sum(map(_cost, unnamed))
         return _room_left(str(self.folder), None, room, 0) < 0
+
+    def require_room(self, *, complained: bool = False) -> None:
+        """A full disk is never a grade. After a complaint it counts as full if the limit would not fit."""
+        needed = self.max_bytes if complained else _LEAST_ROOM
+        disk = shutil.disk_usage(self.folder)
+        lack = "is full" if disk.total and disk.free < needed else None
+        if sys.platform != "win32":
+            names = os.statvfs(self.folder)  # some file systems have no fixed number, and say 0
+            if names.f_files and names.f_favail < needed // _BLOCK:
+                lack = lack or "is full: it has no inodes left for more files"
+        if lack:
+            raise GraderError(
+                f"The disk that holds the work folder {lack}.",
+                "Make room, or set TMPDIR to a folder on a larger disk, then run again.",
+            )
 
 
 def _cost(status: os.stat_result) -> int:

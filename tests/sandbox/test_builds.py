@@ -1,11 +1,12 @@
 import os
-import subprocess
-import sys
+import py_compile
+import re
 
 import pytest
 
 from qgrader.assignment import Environment
 from qgrader.errors import GraderError
+from qgrader.sandbox import find_tool, watchdog
 from qgrader.sandbox.packages import package_files
 from tests.support import needs, write_tree
 
@@ -59,12 +60,9 @@ def test_exactly_the_promised_packages_can_be_imported(run):
     assert "No module named 'numpy'" in ending.stderr
 
 
-def test_another_interpreter_and_its_compiled_files(run, tmp_path):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "course"], check=True)
-    site = next((tmp_path / "course").glob("lib/*/site-packages"))
-    write_tree(site, {"lone.py": "print('ours')", "other.py": ""})
-    subprocess.run([sys.executable, "-m", "py_compile", site / "lone.py"], check=True)
-    environment = Environment(("lone",), str(tmp_path / "course/bin/python"))
+def test_another_interpreter_and_its_compiled_files(run, course, tmp_path):
+    environment = course({"lone.py": "print('ours')", "other.py": ""}, "lone")
+    py_compile.compile(str(next(tmp_path.glob("course/lib/*/site-packages/lone.py"))))
     ending = run("python -v -c 'import lone, other'", environment=environment)
     assert ending.stdout == "ours\n"
     assert ".pyc matches" in next(line for line in ending.stderr.splitlines() if "lone.cpython" in line)
@@ -86,12 +84,54 @@ def test_a_package_goes_by_either_name(tmp_path, name):
     }
 
 
-@pytest.mark.parametrize(
-    "environment", [Environment(("no-such-package",)), Environment(python="/no-such/python")]
-)
-def test_a_broken_promise_is_the_graders_fault(sandbox, environment):
+def test_a_missing_interpreter_is_the_graders_fault(sandbox):
     with pytest.raises(GraderError, match="no-such"):
-        sandbox(environment=environment)
+        sandbox(environment=Environment(python="/no-such/python"))
+
+
+def test_a_broken_promise_stops_only_work_that_needs_it(run, course):
+    environment = course({"tidy.py": "try: import sklearn\nexcept ImportError: pass"}, "tidy", "scikit-learn")
+    optional = "try: import sklearn\nexcept ImportError: "
+    assert run(code=f"{optional}print('fine')", environment=environment)[1:3] == (0, "fine\n")
+    assert run(code="import tidy; import typo", environment=environment).exit_code == 1
+    for command in (f'python -c "{optional}exit(1)"', "python -c 'import sklearn.svm' 2>&1; true"):
+        with pytest.raises(GraderError, match=r"uses scikit-learn.*pip install scikit-learn"):
+            run(command, environment=environment)
+
+
+def test_a_package_without_bytecode_is_compiled_once_for_all_jobs(run, course):
+    environment = course({"bare/__init__.py": "import bare.part", "bare/part.py": ""}, "bare")
+    assert re.search(
+        r"part.cpython-\d+.pyc matches", run("python -vc 'import bare'", environment=environment).stderr
+    )
+
+
+def test_loading_a_promised_package_is_not_charged_but_not_for_ever(run, course, monkeypatch):
+    slow = "import gc, time; time.sleep(0.6)"
+    options = {"environment": course({"heavy.py": slow}, "heavy"), "files": {"own.py": slow}}
+    options |= {"seconds": 0.3, "idle": 0.3}
+    assert run(code="import gc, heavy; print(gc.isenabled())", **options)[:3] == ("exit", 0, "True\n")
+    assert run(code="import own", **options).reason == "idle"
+    assert run(code="import heavy, own", **options).reason == "idle"
+    monkeypatch.setattr(watchdog, "_IMPORT_SECONDS", 0.1)
+    assert run('mkdir "$QGRADE_NOTES"importing; sleep 9', **options).reason == "idle"
+
+
+def test_keras_brings_a_backend(run, course):
+    environment = course({"keras.py": "", "jax.py": "", "torch.py": ""}, "keras")
+    assert run("echo $KERAS_BACKEND; python -c 'import jax'", environment=environment)[1:3] == (0, "jax\n")
+
+
+@pytest.mark.skipif(not find_tool("sdl2-config"), reason="needs SDL2")
+@pytest.mark.slow
+def test_sdl2_draws_without_a_screen(run):
+    code = """#include <SDL2/SDL.h>
+    int main() {
+        if (SDL_Init(SDL_INIT_EVERYTHING)) return 1;
+        SDL_Window *window = SDL_CreateWindow("cart", 0, 0, 64, 64, 0);
+        return SDL_CreateRenderer(window, -1, SDL_RENDERER_ACCELERATED | SDL_RENDERER_PRESENTVSYNC) ? 0 : 2;
+    }"""
+    assert run("gcc a.c $(sdl2-config --cflags --libs) && ./a.out", files={"a.c": code})[:2] == ("exit", 0)
 
 
 def test_the_tree_is_copied_and_paths_are_tidied(sandbox, tmp_path):

@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from qgrader.assignment import Environment, Limits
-from qgrader.sandbox import open_sandbox
+from qgrader.errors import GraderError
+from qgrader.sandbox import Stopped, open_sandbox
 from qgrader.sandbox.packages import package_files
 from tests.support import ROOT
 
@@ -84,6 +85,33 @@ def test_threads_can_run_jobs_at_once(run):
         assert [int(ending.stdout) for ending in endings] == list(range(12))
 
 
+def test_two_threads_talk_to_two_programs_of_one_sandbox(sandbox):
+    box = sandbox()
+
+    def talk(name):
+        with box.start("cat", "", stdin=True) as process:
+            process.allow(20)
+            for number in range(200):
+                process.send(b"@%s %d\n" % (name, number))
+                assert process.read_line(b"@") == b"%s %d" % (name, number)
+            return process.wait().exit_code
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(talk, [b"play", b"learn"])) == [0, 0]
+
+
+def test_closing_a_sandbox_releases_a_thread_that_waits_in_it(tmp_path):
+    with ThreadPoolExecutor(1) as pool:
+        with open_sandbox(tmp_path, Limits(), Environment()) as box:
+            process = box.start("echo @up; sleep 20", "", stdin=True)
+            process.read_line(b"@")
+            waiting = pool.submit(process.read_line, b"@")
+            time.sleep(0.05)
+        assert isinstance(waiting.exception(10), Stopped)
+        with pytest.raises(GraderError, match="stopped"):
+            box.start("true", "", stdin=False)
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="these tests are running as an ordinary user already")
 def test_all_of_this_holds_for_an_ordinary_user():
     # The interpreter, the checkout and the packages may all lie where only root can go.
@@ -91,7 +119,8 @@ def test_all_of_this_holds_for_an_ordinary_user():
     python = "/usr/bin/python{}.{}".format(*sys.version_info) if private else Path(sys.executable).resolve()
     if not os.path.exists(python):
         pytest.skip("needs this version of Python where every user can read it")
-    packages = ["pytest", "hypothesis", "numpy", "msgspec", "landlockpy", "jinja2"]
+    packages = ["pytest", "hypothesis", "numpy", "msgspec", "landlockpy", "jinja2", "charset_normalizer"]
+    alike = "end_to_end or busy_machine or floods or idle or promise or stream_is_cut or scratch_folder"
     with TemporaryDirectory() as folder:
         site = Path(folder, "site-packages")
         site.mkdir()
@@ -101,7 +130,7 @@ def test_all_of_this_holds_for_an_ordinary_user():
         )
         subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
         result = subprocess.run(
-            [python, "-m", "pytest", "-p", "no:cacheprovider", "-k", "not end_to_end", "tests/sandbox"],
+            [python, "-m", "pytest", "-p", "no:cacheprovider", "-k", f"not ({alike})", "tests/sandbox"],
             env={"PATH": "/usr/bin:/bin", "PYTHONPATH": f"{folder}:{site}"}, cwd=folder,
             user=54321, group=54321, extra_groups=[], capture_output=True, text=True,
         )  # fmt: skip

@@ -1,5 +1,6 @@
 """Every attempt here aims at a file, process or listener that the test itself made."""
 
+import errno
 import os
 import socket
 import subprocess
@@ -10,17 +11,21 @@ import pytest
 
 from qgrader.assignment import Environment
 from qgrader.errors import GraderError
-from qgrader.sandbox import box, find_tool, jail, syscalls
+from qgrader.sandbox import box, find_tool
+from qgrader.sandbox.jail import libc, syscalls
 from tests.support import ROOT, write_tree
 
 ATTEMPTS = """
 import fcntl, os, resource, socket, sys
 file, pid, port = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 os.symlink(file, "link")
+os.symlink(os.path.dirname(file), "door")
 for attempt in [
     "open(file).read()", "open('link').read()", "open(file, 'a')", "open(file + '.new', 'w')",
     "os.listdir(os.path.dirname(file))", "os.unlink(file)", "os.rename(file, 'mine')",
-    "os.link(file, 'hard')",
+    "os.link(file, 'hard')", "os.link('link', 'hard', src_dir_fd=os.open('.', 0))",
+    "os.rename('door/secret', 'a')", "os.rename('try.py', 'door/new')", "os.link('try.py', 'door/new')",
+    "os.rename('../../', 'a')", "os.truncate('link', 0)",
     "os.truncate(file, 0)", "os.open(file, os.O_RDONLY | os.O_TRUNC)", "os.setxattr(file, 'user.a', b'b')",
     "os.kill(pid, 9)", "resource.prlimit(pid, resource.RLIMIT_NOFILE, (1, 1))",
     "open(f'/proc/{pid}/environ')",
@@ -41,14 +46,6 @@ print("done")
 """
 
 
-@pytest.fixture
-def pretend(monkeypatch):
-    """Changes the machine for one test, so that isolation is proved afresh."""
-    box._proved_jail.cache_clear()
-    yield monkeypatch.setattr
-    box._proved_jail.cache_clear()
-
-
 def assert_contained(run, tmp_path, **options):
     secret = write_tree(tmp_path / "private", {"secret": "canary"}) / "secret"
     secret.parent.chmod(0o700)
@@ -64,12 +61,9 @@ def assert_contained(run, tmp_path, **options):
     assert (secret.stat().st_ctime_ns, secret.read_text()) == (before.st_ctime_ns, "canary")
 
 
-@pytest.mark.parametrize(("abi", "supervised"), [(99, True), (99, False), (5, True), (2, True), (1, False)])
-def test_nothing_outside_can_be_reached(run, tmp_path, pretend, abi, supervised):
-    abi = min(abi, landlockpy.abi_version())
-    policy = jail.policies()[0]._replace(landlock_abi=abi, supervised=supervised)
-    pretend(landlockpy._syscall, "abi_version", lambda: abi)
-    pretend(jail, "policies", lambda: [policy])
+@pytest.mark.parametrize(("abi", "supervised"), [(99, True), (99, False), (5, True), (1, True), (1, False)])
+def test_nothing_outside_can_be_reached(run, tmp_path, kernel, abi, supervised):
+    kernel(abi, supervised)
     assert_contained(run, tmp_path)
     assert run("echo echo ran > a; chmod +x a; ./a; sh -c 'exit 0'").stdout == "ran\n"
     if supervised:
@@ -85,6 +79,40 @@ def test_without_landlock_root_is_reduced_and_others_are_refused(sandbox, run, t
     else:
         with pytest.raises(GraderError, match=r"lint.*WSL.*--no-sandbox"):
             sandbox()
+
+
+def test_what_gvisor_lacks_leaves_it_reduced(sandbox, run, tmp_path, pretend):
+    if os.geteuid() != 0:
+        pytest.skip("without Landlock, only root can isolate")
+    lacking = {"setfsgid", "setfsuid", ("prctl", libc.SET_CHILD_SUBREAPER)}
+
+    def call(name, *arguments, real=libc.call):
+        if name in lacking or (name == "prctl" and (name, arguments[0]) in lacking):
+            raise OSError(errno.ENOSYS, f"{name}: not implemented")
+        return real(name, *arguments)
+
+    pretend(landlockpy, "abi_version", lambda: 0)
+    pretend(libc, "call", call)
+    pretend(os, "fchown", lambda *_: call("setfsgid"))
+    environment = Environment(packages=(), python="/usr/bin/python3")
+    assert sandbox(environment=environment).isolation == "reduced"
+    assert_contained(run, tmp_path, environment=environment)
+    assert run("sleep 9", seconds=0.1, environment=environment).reason == "time"
+
+    lacking.add("capset")  # which it is not safe to do without
+    box._proved_jail.cache_clear()
+    with pytest.raises(GraderError, match="cannot isolate a submission: capset: not implemented"):
+        sandbox(environment=environment)
+
+
+def test_with_tensorflow_a_process_reads_its_own_command_line_and_no_other(run, course, tmp_path):
+    environment = course({"tensorflow.py": ""}, "tensorflow")
+    # cat opens a file as TensorFlow does.
+    with subprocess.Popen(["cat", "-", "canary"], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as other:
+        others = f"/proc/{other.pid}/cmdline /proc/self/../{other.pid}/cmdline {tmp_path}/course/pyvenv.cfg"
+        ending = run(f"cat /proc/self/cmdline | cat; cat {others}", environment=environment)
+    assert ending.stdout == "cat\0/proc/self/cmdline\0"
+    assert ending.stderr.count("Permission denied") == 3
 
 
 def test_the_canary_notices_a_safeguard_that_does_nothing(sandbox, pretend):

@@ -1,18 +1,15 @@
 """Each hog stops by itself at a small size, should the sandbox fail to stop it."""
 
 import os
-import shutil
 import subprocess
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qgrader.errors import GraderError
 from qgrader.sandbox import Stopped
-from qgrader.sandbox.budget import Budget, Interval
 from qgrader.sandbox.output import Replies
+from qgrader.sandbox.watchdog import Budget, Interval
 
 HOGS = {
     "shared memory": ("memory", "m = mmap.mmap(-1, 150 << 20)\nfor _ in range(150): m.write(bytes(1 << 20))"),
@@ -40,12 +37,6 @@ def test_shared_pages_and_own_files_are_not_charged(run):
     code = "import os, time; data = b'x' * (40 << 20); os.fork(); os.fork(); time.sleep(0.3)"
     files = {"big": bytes(5 << 20)}
     assert run(code=code, files=files, memory_megabytes=100, disk_megabytes=1)[:2] == ("exit", 0)
-
-
-def test_a_full_disk_is_the_graders_fault(run, monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
-    with pytest.raises(GraderError, match="full"):
-        run("false")
 
 
 @pytest.mark.parametrize("command", ["head -c 120M /dev/zero", "printf @; head -c 120M /dev/zero >&2"])

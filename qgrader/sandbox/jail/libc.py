@@ -19,7 +19,10 @@ def call(name: str, *arguments: int | bytes | ctypes.Array[ctypes.c_char]) -> in
 
 
 def prctl(option: int, first: int, second: int = 0) -> None:
-    call("prctl", option, first, second, 0, 0)
+    try:
+        call("prctl", option, first, second, 0, 0)
+    except OSError as error:
+        raise OSError(error.errno, f"option {option} of {error.strerror}") from None
 
 
 def capabilities() -> int:

@@ -3,12 +3,15 @@
 import ctypes
 import errno
 import os
+import signal
 import struct
+import tempfile
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from qgrader.sandbox import libc
+from qgrader.sandbox.folders import home_folder
+from qgrader.sandbox.jail import libc
 
 # Actions, from linux/seccomp.h. An error number of 0 skips the call and reports success.
 _ALLOW, _SUPERVISE, _ERRNO = 0x7FFF0000, 0x7FC00000, 0x00050000
@@ -17,7 +20,9 @@ _SET_MODE_FILTER, _NEW_LISTENER = 1, 1 << 3
 _NOT_EQUAL, _MASKED_EQUAL = 1, 7
 
 CHMOD_CALLS = {"chmod": 1, "fchmod": 1, "fchmodat": 2}  # and which argument is the mode
-SIGNAL_CALLS = ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo")
+# With which argument is the signal.
+SIGNAL_CALLS = {"kill": 1, "tkill": 1, "tgkill": 2, "rt_sigqueueinfo": 1, "rt_tgsigqueueinfo": 2}
+MOVE_CALLS = ("rename", "renameat", "renameat2", "link", "linkat")
 _REFUSED = {
     errno.EACCES: "socket connect bind",
     errno.EPERM: "ptrace process_vm_readv process_vm_writev kcmp migrate_pages move_pages unshare setns "
@@ -47,6 +52,7 @@ class Policy(NamedTuple):
     landlock_abi: int  # 0 without Landlock
     own_user: bool
     supervised: bool  # the grader can be asked about single calls
+    tensorflow: bool = False  # is promised, and must read its own command line in /proc
 
 
 def _has(argument: int, value: int, mask: int = 0xFFFFFFFF) -> Condition:
@@ -78,8 +84,13 @@ def _gaps_in_landlock(policy: Policy) -> Iterator[Rule]:
     refuse = _ERRNO | errno.EPERM
     if policy.landlock_abi:
         yield _SUPERVISE if policy.supervised else _PRETEND, "utimensat", ()
+    if policy.supervised and policy.tensorflow:
+        # A filter cannot see the path. Python, gcc and the loader pass other flags, so few calls come.
+        yield _SUPERVISE, "openat", (_has(2, os.O_RDONLY),)
+    if policy.supervised and policy.landlock_abi == 1:  # it lets no file change folders
+        yield from ((_SUPERVISE, name, ()) for name in MOVE_CALLS)
     if 0 < policy.landlock_abi < 3:
-        yield refuse, "truncate", ()
+        yield _SUPERVISE if policy.supervised else refuse, "truncate", ()
         for name, flags in (("open", 1), ("openat", 2)):  # O_TRUNC empties even a file opened for reading
             for mode in (os.O_RDONLY, os.O_ACCMODE):
                 yield refuse, name, (_has(flags, os.O_TRUNC | mode, os.O_TRUNC | os.O_ACCMODE),)
@@ -96,6 +107,9 @@ def _gaps_in_landlock(policy: Policy) -> Iterator[Rule]:
     else:
         # `timeout` signals what it takes for its own group, which here is the whole build.
         yield _PRETEND, "kill", (_has(0, 0),)
+        if policy.supervised:  # to tell its own SIGKILL from the machine's
+            for name, which in SIGNAL_CALLS.items():
+                yield _SUPERVISE, name, ((0, _NOT_EQUAL, 0, 0), _has(which, signal.SIGKILL))
 
 
 @cache
@@ -132,7 +146,7 @@ def _compile(policy: Policy) -> bytes:
             number = call if isinstance(call, int) else number_of(call)
             packed = b"".join(struct.pack("IiQQ", *condition) for condition in conditions)
             _check(library.seccomp_rule_add_array(context, action, number, len(conditions), packed))
-        with open(os.memfd_create("filter"), "rb") as file:
+        with tempfile.TemporaryFile(dir=home_folder()) as file:
             _check(library.seccomp_export_bpf(context, file.fileno()))
             file.seek(0)
             return file.read()

@@ -4,12 +4,12 @@ import errno
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from qgrader.errors import GraderError
-from qgrader.sandbox import libc
+from qgrader.sandbox.jail import libc
 
 _CHOWN, _DAC_OVERRIDE, _FOWNER, _KILL, _SETGID, _SETUID, _SETPCAP = 0, 1, 3, 5, 6, 7, 8
 _NEEDED = sum(1 << bit for bit in (_CHOWN, _DAC_OVERRIDE, _FOWNER, _KILL, _SETGID, _SETUID, _SETPCAP))
@@ -68,6 +68,7 @@ def become(user: int | None, *, pass_private_folders: bool) -> None:
 
 def look_as(user: int) -> None:
     """Let this thread see into a job's /proc entries. Root in a container has no CAP_SYS_PTRACE for that."""
-    libc.call("setfsgid", user)
-    libc.call("setfsuid", user)
+    with suppress(OSError):  # gVisor has neither call; a job's memory and time show all the same
+        libc.call("setfsgid", user)
+        libc.call("setfsuid", user)
     libc.set_capabilities(libc.capabilities())
