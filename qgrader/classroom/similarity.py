@@ -20,7 +20,7 @@ MIN_SIMILARITY = 0.25
 SMALLEST_RING, LARGEST_RING = 3, 50
 PAIRS_PER_STUDENT = 10
 PAIRS_WITH_PASSAGES = 300
-WIDESPREAD_SAMPLES = 3
+WIDESPREAD_SAMPLES = 20  # pairs with passages
 _SAME_MEMBERS = 0.8
 
 _Couple = tuple[int, int]  # two students' numbers, the lower first
@@ -47,14 +47,16 @@ def find_similar(
 ) -> list[Group]:
     """The widespread groups, then the others, most alike first. Only two profiles are in memory at once."""
     work = _ClassWork(ids, load, starter or Profile())
-    wide = [work.widespread_group(code) for code in work.widespread()]
+    crowds = work.widespread()
+    samples = min(WIDESPREAD_SAMPLES, PAIRS_WITH_PASSAGES // max(len(crowds), 1) + 1)
+    wide = [work.widespread_group(code, samples) for code in crowds]
     close = []
     for group in _connected(work.close_pairs()):
-        same = next((n for n, other in enumerate(wide) if _much_the_same(group.members, other.members)), None)
+        same = next((n for n, other in enumerate(wide) if _is_remnant(group, other)), None)
         if same is None:
             close.append(group)
         else:
-            wide[same] = _group([*wide[same].pairs, *group.pairs], widespread=True)
+            wide[same] = _group([*group.pairs, *wide[same].pairs], widespread=True)
     return wide + sorted(close, key=lambda group: _interest(group.pairs[0]))
 
 
@@ -120,19 +122,19 @@ class _ClassWork:
                 found.append(new)
         return found
 
-    def widespread_group(self, code: WidespreadCode) -> Group:
+    def widespread_group(self, code: WidespreadCode, samples: int) -> Group:
         first, *others = code.students
         typical = self._profile(first).fingerprints
         shares = {other: _share(typical, self._profile(other).fingerprints) for other in others}
         others.sort(key=lambda other: -shares[other])
         # The closest, the farthest, and between them.
-        samples = {others[int(place)] for place in np.linspace(0, len(others) - 1, WIDESPREAD_SAMPLES)}
+        shown = {others[round(place)] for place in np.linspace(0, len(others) - 1, samples)}
 
         def is_shared(hashes: Hashes) -> NDArray[np.bool_]:
             return among(hashes, code.hashes)
 
         pairs = [
-            self._pair((min(first, one), max(first, one)), shares[one], is_shared if one in samples else None)
+            self._pair((min(first, one), max(first, one)), shares[one], is_shared if one in shown else None)
             for one in others
         ]
         return _group(pairs, widespread=True)
@@ -187,6 +189,13 @@ def _much_the_same(one: Sequence[object], other: Sequence[object]) -> bool:
     return len({*one} & {*other}) >= _SAME_MEMBERS * len({*one, *other})
 
 
+def _is_remnant(close: Group, wide: Group) -> bool:
+    """Whether it is the same ring again, seen in the parts that fewer of its members kept."""
+    is_most = 2 * len(close.members) > len(wide.members) and {*close.members} <= {*wide.members}
+    is_weaker = close.pairs[0].code_similarity < wide.pairs[0].code_similarity
+    return (is_most and is_weaker) or _much_the_same(close.members, wide.members)
+
+
 def _connected(pairs: list[Pair]) -> list[Group]:
     leaders: dict[str, str] = {}
 
@@ -205,7 +214,7 @@ def _connected(pairs: list[Pair]) -> list[Group]:
 
 
 def _group(pairs: list[Pair], *, widespread: bool) -> Group:
-    once = {(pair.a, pair.b): pair for pair in sorted(pairs, key=lambda pair: bool(pair.passages))}
+    once = {(pair.a, pair.b): pair for pair in pairs}
     members = sorted({student for couple in once for student in couple})
     return Group(members, sorted(once.values(), key=_interest), widespread)
 
