@@ -1,7 +1,6 @@
 """Submissions as files: unpacking them safely, telling them apart, and writing them."""
 
-from qgrader.archives.digests import digest
-from qgrader.archives.submission import Submission
+from qgrader.archives.submission import Submission, digest
 from qgrader.archives.unpacking import unpack
 from qgrader.archives.writing import write_archive
 

@@ -1,4 +1,4 @@
-"""Choosing the reader for a file. Each is imported when it is needed, since start-up is most of a check."""
+"""Choosing the reader for a file."""
 
 import re
 from collections.abc import Generator, Iterator
@@ -9,8 +9,12 @@ from qgrader.archives import problems
 from qgrader.archives.budget import Budget
 from qgrader.archives.members import Member
 from qgrader.archives.names import tidy_name
+from qgrader.archives.seven_zip import read_seven_zip
 from qgrader.archives.signatures import HEAD_BYTES, archive_kind, describe
+from qgrader.archives.streams import DECOMPRESSORS
 from qgrader.archives.submission import build_scripts
+from qgrader.archives.tarballs import read_compressed, read_tar
+from qgrader.archives.zips import read_zip
 from qgrader.text import shown
 
 # The entries that together mark a zip as one PyTorch, Keras, Stable-Baselines3 or Java file.
@@ -68,19 +72,10 @@ def _read(file: IO[bytes], budget: Budget) -> Iterator[Member]:
         case "rar":
             raise problems.rar()
         case "zip":
-            from qgrader.archives.zips import read_zip
-
             yield from read_zip(file, budget)
         case "seven_zip":
-            from qgrader.archives.seven_zip import read_seven_zip
-
             yield from read_seven_zip(file, budget)
         case "tar":
-            from qgrader.archives.tarballs import read_tar
-
             yield from read_tar(file, budget)
         case str(compression):
-            from qgrader.archives.streams import DECOMPRESSORS
-            from qgrader.archives.tarballs import read_compressed
-
             yield from read_compressed(file, budget, DECOMPRESSORS[compression])

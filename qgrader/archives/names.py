@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
 
@@ -10,6 +11,10 @@ MAX_DEPTH = 64
 _MAX_PART_BYTES = 255
 
 _JUNK = re.compile(r"(?:^|/)(?:\._|(?:__MACOSX|\.DS_Store|\.git|\.hg|\.svn|Thumbs\.db|desktop\.ini)(?:/|\Z))")
+# Windows takes these for a device or a stream, refuses them, or drops a last dot or space.
+_NOT_ON_WINDOWS = re.compile(
+    r'(?i)[<>:"|?*\x00-\x1f]|[. ](?:/|\Z)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d|con(?:in|out)\$) *(?:[./]|\Z)'
+)
 _ANCHOR = re.compile(r"/*[A-Za-z]:/|/+|(?:\.\./)*")
 
 
@@ -43,6 +48,8 @@ def is_junk(name: str) -> bool:
 
 def fits(name: str) -> bool:
     """Whether file systems can hold the name, with room for the work folder before it."""
+    if sys.platform == "win32" and _NOT_ON_WINDOWS.search(name):
+        return False
     raw = name.encode()
     parts = raw.split(b"/")
     short = len(raw) <= MAX_NAME_BYTES and max(map(len, parts)) <= _MAX_PART_BYTES

@@ -39,6 +39,7 @@ class Gzip:
         return chunk
 
 
+# Many a Python is built without one of these three, which must not stop it from reading a zip.
 def bzip2() -> Decompressor:
     import bz2
 

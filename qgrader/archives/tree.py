@@ -16,7 +16,7 @@ from qgrader.text import listed, plural, shown
 
 _LINK = "link", "leading nowhere inside the submission", "If your program needs one, put the real file there."
 _SPECIAL = "special file", "(device, pipe or socket)", "Only ordinary files and folders can be handed in."
-_LONG = "name", "too long or too deeply nested to save", "If your program needs one, give it a shorter path."
+_LONG = "name", "too long, too deep or too odd to save here", "If your program needs one, rename it."
 
 
 def write_tree(members: Iterable[Member], root: Path, budget: Budget) -> Submission:

@@ -57,7 +57,7 @@ def _unpack_once(source: Path, destination: Path, budget: Budget) -> Submission:
         own_copy = os.path.realpath(destination).removeprefix(os.path.join(os.path.realpath(source), ""))
 
         def is_own_copy(member: Member) -> bool:
-            return member.name == own_copy
+            return member.name == own_copy.replace(os.sep, "/")
 
         budget.foresee(read_folder(source, is_own_copy))
         return write_tree(read_folder(source, is_own_copy), destination, budget)

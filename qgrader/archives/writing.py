@@ -1,17 +1,21 @@
 """Writing a zip or a tarball. The same files always give the same bytes."""
 
+import gzip
 import io
 import os
+import shutil
 import stat
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
-from functools import partial
+import tarfile
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Literal, NamedTuple, cast
 
 from qgrader.errors import UsageError
 
 _EXTENSIONS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_TAR_MODES: dict[str, Literal["w", "w:bz2", "w:xz"]] = {".tar.bz2": "w:bz2", ".tar.xz": "w:xz"}
 _EARLIEST_ZIP_TIME = 315_532_800  # 1980
 
 
@@ -75,9 +79,6 @@ def _file_mode(executable: bool) -> int:
 
 
 def _write_zip(file: IO[bytes], entries: Iterator[_Entry]) -> None:
-    import shutil
-    import zipfile
-
     with zipfile.ZipFile(file, "w") as archive:
         for entry in entries:
             header = zipfile.ZipInfo(entry.name)
@@ -89,20 +90,10 @@ def _write_zip(file: IO[bytes], entries: Iterator[_Entry]) -> None:
 
 
 def _write_tar(file: IO[bytes], entries: Iterator[_Entry], extension: str) -> None:
-    import bz2
-    import gzip
-    import lzma
-    import tarfile
-
-    compressors: dict[str, Callable[[IO[bytes]], Any]] = {
-        "tar": nullcontext,
-        # By default the gzip header would hold the time and the file's name.
-        "gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
-        "bz2": partial(bz2.BZ2File, mode="wb"),
-        "xz": partial(lzma.LZMAFile, mode="wb"),
-    }
-    compress = compressors[extension.replace("tgz", "gz").rpartition(".")[2]]
-    with compress(file) as packed, tarfile.open(fileobj=packed, mode="w") as archive:
+    with ExitStack() as stack:
+        if extension.endswith("gz"):  # tarfile's own gzip header would hold the time and the file's name
+            file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
+        archive = stack.enter_context(tarfile.open(fileobj=file, mode=_TAR_MODES.get(extension, "w")))
         for entry in entries:
             header = tarfile.TarInfo(entry.name)
             header.type = tarfile.DIRTYPE if stat.S_ISDIR(entry.mode) else tarfile.REGTYPE

@@ -102,7 +102,7 @@ def _content(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[bytes
 
 
 def _deflate64(file: IO[bytes], _: zipfile.ZipInfo) -> Iterator[bytes]:
-    import inflate64
+    import inflate64  # slow to load, and seldom needed
 
     inflater = inflate64.Inflater()
     # It takes no limit on its output, and one byte can stand for 30 KB.

@@ -67,7 +67,8 @@ class Build(NamedTuple):
                 return self.explain.quoting(self.output, library)
             hint = "Fix the compiler's error under `build`: it left no program to start."
             return replace(failure, hint=hint)
-        if _blames_the_command(failure) and any(reading.is_guess for reading in self.readings):
+        is_from_script = self.failure and self.failure.code == "no-run-command"
+        if _blames_the_command(failure) and (is_from_script or any(one.is_guess for one in self.readings)):
             return _for_review(failure, "qgrade had to guess the command, and may have misread it.")
         return failure
 
@@ -86,9 +87,7 @@ def build(
     script = install_scripts(submission, sandbox)
     _age_compiled_files(submission, sandbox)
     explain = Explainer(sandbox, assignment, submission.files, script.folder)
-    with sandbox.start(
-        script.invocation(getattr(sandbox, "shell", "bash")), script.folder, stdin=False
-    ) as process:
+    with sandbox.start(script.invocation(sandbox.shell), script.folder, stdin=False) as process:
         process.allow(assignment.limits.build_seconds)
         ending = process.wait()
     output = explain.output(ending)
@@ -113,7 +112,7 @@ def build(
             may_run = bool(ends_in_the_run and has_run)
         if not may_run or messages.has_compiler_error(output):
             readings = []
-    if getattr(sandbox, "shell", "bash") == "cmd":
+    if sandbox.shell == "cmd":
         readings = [reading._replace(command=for_cmd(reading.command)) for reading in readings]
     if given_command:
         readings = [Reading(given_command)]
@@ -132,6 +131,8 @@ def _failure(script: Script, explain: Explainer, ending: Ending, has_printed: bo
 def _ignored_errors(script: Script, explain: Explainer, output: str) -> list[Finding]:
     if messages.has_compiler_error(output):
         return [_doubting_the_encoding(script, explain.quoting(output, _HIDDEN_ERROR))]
+    if "No matching distribution" not in output and not messages.has_traceback(output):
+        return []  # At most, a program has printed an ImportError that it caught.
     package = missing_module(output, explain.files, explain.assignment.environment)
     return [replace(package, severity="warning", path=script.name)] if package else []
 
@@ -173,7 +174,7 @@ def _readings_of(launches: list[Launch]) -> list[Reading]:
         for launch in launches[:_COMMANDS_TRIED]
         for spelled in spellings("; ".join([*launch.setup, launch.command]))
     )
-    return [Reading(command, has_rivals or ";" in command) for command in dict.fromkeys(commands)]
+    return [Reading(command, has_rivals) for command in dict.fromkeys(commands)]
 
 
 def _program_words(command: str) -> list[str]:

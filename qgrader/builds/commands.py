@@ -29,17 +29,18 @@ PLACING_STEP = rf"(?:cd\s+(?:/d\s+)?{_PATH}|export\s+\w+=\S+)"
 _ACTIVATION = r"(?:(?:source|\.)\s+\S*activate|conda\s+activate\s+[\w.-]+)"
 SETUP_STEP = f"(?:{PLACING_STEP}|{_ACTIVATION})"
 _TOOLS = "|".join(re.escape(name) for name in TOOLCHAIN if name not in ("bash", "java"))
-BUILD_STEP = rf"(?:{_TOOLS}|chmod|mkdir|cp|pip3?)(?:[ ][^;&]{{0,200}}?)?"
+BUILD_STEP = rf"(?:{_TOOLS}|chmod|mkdir|cp|pip3?)(?:[ ][^;&]{{0,200}}+)?"
 _THEN = r"\s*(?:;|&&)\s*"
 _WRAPPER = (
     r"(?:(?:uv|poetry|pipenv)[ ]run|conda[ ]run(?:[ ]-n[ ]\S+)?|xvfb-run(?:[ ]-a)?|timeout[ ]\d+\w?)\s+"
 )
 _LEAD = (
-    rf"(?<![\w./=-])(?:(?:{SETUP_STEP}|{BUILD_STEP}){_THEN}){{0,6}}"
+    rf"(?<![\w./=-])(?>(?:{SETUP_STEP}|{BUILD_STEP}){_THEN}){{0,6}}"
     rf"(?:env\s+)?(?:[A-Z_][A-Z\d_]*=\S+\s+){{0,5}}(?:{_WRAPPER})?"
 )
-COMMAND = re.compile(rf"{_LEAD}(?P<launcher>{_LAUNCHER})", re.VERBOSE)
-LOOSE_COMMAND = re.compile(rf"{_LEAD}(?P<launcher>{_LOOSE_LAUNCHER})", re.VERBOSE)
+# These are slow to compile, and `lint` has no use for them.
+COMMAND = rf"(?x){_LEAD}(?P<launcher>{_LAUNCHER})"
+LOOSE_COMMAND = rf"(?x){_LEAD}(?P<launcher>{_LOOSE_LAUNCHER})"
 
 NEVER_THE_PROGRAM = re.compile(r"-m\s+(?:pip|venv|py_compile|compileall|ensurepip)\b")
 SIDE_JOB = re.compile(

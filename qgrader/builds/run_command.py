@@ -116,7 +116,7 @@ def _candidates(output: str, folder: Path) -> Iterator[_Candidate]:
     heading, setup = "", list[str]()
     for number, line in enumerate(_lines(output, folder)):
         step = _SETUP_LINE.search(line.strip("`"))
-        if not step and _STRONG_CUE.search(heading) and not COMMAND.search(line):
+        if not step and _STRONG_CUE.search(heading) and not re.search(COMMAND, line):
             step = _BUILD_LINE.fullmatch(line.strip("`"))
         if step:
             setup.append(step[1])
@@ -185,10 +185,10 @@ def _named_file(line: str, heading: str, folder: Path) -> _Split | None:
 
 
 def _split(line: str, heading: str, folder: Path) -> _Split | None:
-    for match in (*COMMAND.finditer(line), *LOOSE_COMMAND.finditer(line)):
+    for match in (match for form in (COMMAND, LOOSE_COMMAND) for match in re.finditer(form, line)):
         lead, rest = line[: match.start()], line[match.start() :]
         before = lead.rstrip("`\"'(*[< ")
-        if match.re is LOOSE_COMMAND:
+        if match.re.pattern == LOOSE_COMMAND:
             operand = (match["operand"] or "").strip("`\"'.,")
             if not (
                 (operand and os.path.exists(_on_disk(folder, operand))) or _is_announced(before, heading)
@@ -235,7 +235,7 @@ def _readings(text: str, ends: list[int], *, is_set_apart: bool) -> list[Reading
     likeliest = next(filter(leaves_only_prose, ends), ends[-1])
     # "./cart, or ./cart --train" must not be made to train.
     tail = text[ends[0] : ends[-1]]
-    if SIDE_JOB.search(tail) or COMMAND.search(tail):
+    if SIDE_JOB.search(tail) or re.search(COMMAND, tail):
         order = ends
     else:
         order = [ends[-1], likeliest, *ends] if is_set_apart else [likeliest, *reversed(ends)]

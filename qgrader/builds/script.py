@@ -18,16 +18,17 @@ from qgrader.text import decode, encoding_of
 # Nobody is there to press a key, and a system package is there already or cannot be had.
 # `read` gives up in the end, or a menu that waits for its answer would never stop.
 _STAND_INS = (
-    'read() { builtin read "$@" || { [ -c /dev/stdin ] && ((++_pauses < 20)); }; }; pause() { :; }; '
+    'read() { { builtin read "$@" || { [ -c /dev/stdin ] && ((++_pauses < 20)); }; } 2>/dev/null; }; '
+    "pause() { :; }; "
     'apt-get() { :; }; apt() { :; }; brew() { :; }; sudo() { "$@"; }; '
     "export -f read pause apt-get apt brew sudo; "
 )
 _LONGEST_STATEMENT = 500
 _HERE_DOCUMENT = re.compile(r"(?ms)(?<!<)<<-?[ \t]*['\"]?(\w+).*?(?:^[ \t]*\1$|\Z)")
-_STATEMENT = re.compile(r"""(?:"[^"]*"|'[^']*'|\$\([^()]*\)|\\\n|>&|(?<!\s)#|[^;&|#\n])+|#.*""")
-_KEYWORDS = re.compile(r"^(?:(?:if|then|else|do|exec|time|nohup|\{)\s+|\(\s*)+")
+_STATEMENT = re.compile(r"""(?:="?\$\(.*\)"?|"[^"]*"|'[^']*'|\$\([^()]*\)|\\\n|>&|(?<!\s)#|[^;&|#\n])+|#.*""")
+_KEYWORDS = re.compile(r"""^(?:(?:if|then|else|do|exec|time|nohup|\{|[\w*"']+\))\s+)+""")
 _REDIRECTION = re.compile(r"""("[^"]*"|'[^']*')|\s*\d?[<>]+&?\s*\S*|\s+"?\$[@*]"?""")
-_ASSIGNMENT = re.compile(r"""(?:export\s+)?(\w+)=((?:"[^"]*"|'[^']*'|\$\([^()]*\)|\S)*)""")
+_ASSIGNMENT = re.compile(r"""(?:export\s+)?(\w+)=("?\$\(.*\)\S*|(?>"[^"]*"|'[^']*'|\S)*)""")
 _BUILD_STEP = re.compile(r"\s-c\s|configure|gradlew|mvnw|setup\.py|/bin/(?!python|java\s)[\w+-]+\s")
 
 
@@ -79,15 +80,22 @@ class Script(NamedTuple):
     def launches(self) -> list[Launch]:
         statements = list(_statements(self.text))
         launches, setup, values = [], list[str](), dict[str, str]()
-        for index, (line, statement) in enumerate(statements):
+        outside: list[str] = []
+        for index, (line, written) in enumerate(statements):
+            if written.startswith("("):  # a subshell, whose `cd` ends with it
+                outside = setup
+            statement = written.lstrip("( ")
+            if ends_subshell := statement.count(")") > statement.count("("):
+                statement = statement.removesuffix(")").strip()
             if assignment := _ASSIGNMENT.fullmatch(statement):
                 values[assignment[1]] = assignment[2].strip("\"'")
             if assignment or re.match(r"(?:cd|pushd|popd)\b", statement):
                 setup = [*setup[-30:], statement]
             elif _starts_a_program(_expanded(statement, values)):
                 is_last = all(later in ("fi", "}", "pause") for _, later in statements[index + 1 : index + 5])
-                command = statement[:-1] if statement.count(")") > statement.count("(") else statement
-                launches.append(Launch(line, command.strip(), tuple(setup), is_last))
+                launches.append(Launch(line, statement, tuple(setup), is_last))
+            if ends_subshell:
+                setup = outside
         return launches
 
 
@@ -105,12 +113,15 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
 def _expanded(statement: str, values: dict[str, str]) -> str:
     """Roughly as bash will see it."""
     statement = re.sub(r"\$\{?(\w+)(?::-[^}]*)?\}?", lambda name: values.get(name[1], name[0]), statement)
-    statement = re.sub(r"^\$\S+(?: [^)]*\))?(?= \S+\.py\b)", "python3", statement.replace('"', ""))
-    return re.sub(r"^\$(?:\(.*\)|\{?\w+\}?)/", "./", statement)
+    statement = re.sub(r"\$\(.*\)(?=/)", ".", statement.replace('"', ""))
+    statement = re.sub(r"^\$\S+(?: [^)]*\))?(?= \S+\.py\b)", "python3", statement)
+    return re.sub(r"^\$\{?\w+\}?/", "./", statement)
 
 
 def _starts_a_program(statement: str) -> bool:
-    starts = COMMAND.match(statement) or (LOOSE_COMMAND.match(statement) and not statement.startswith("make"))
+    starts = re.match(COMMAND, statement) or (
+        re.match(LOOSE_COMMAND, statement) and not statement.startswith("make")
+    )
     is_a_step = NEVER_THE_PROGRAM.search(statement) or _BUILD_STEP.search(statement)
     return bool(starts and not is_a_step)
 

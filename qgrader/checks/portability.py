@@ -10,7 +10,7 @@ from qgrader.assignment import Assignment
 from qgrader.checks.imports import ImportScan
 from qgrader.filekinds import HEAD_BYTES, SOURCE_BYTES, is_compiled, is_own_source
 from qgrader.results import Finding
-from qgrader.text import listed, plural, shown
+from qgrader.text import decode, listed, plural, shown
 
 _MOST_PATHS = 10
 _MOST_CANDIDATES = 30
@@ -88,7 +88,7 @@ def _absolute_paths(name: str, data: bytes) -> Iterator[Finding]:
         if _EXCUSED.search(before) or (line := data.count(b"\n", 0, start) + 1) == last_line:
             continue
         last_line = line
-        path = _PATH_END.split(data[start : start + 200])[0].decode(errors="replace")
+        path = decode(_PATH_END.split(data[start : start + 200])[0])
         yield Finding(
             "absolute-path",
             "warning",

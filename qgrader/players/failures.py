@@ -69,7 +69,10 @@ class Explainer(NamedTuple):
             return replace(limit, hint=_misplaced_reply(ending) or limit.hint) if doing == "hello" else limit
         require_toolchain(output)
         # A program may print an error that it has caught, and then die of something else.
-        cause = output if doing == BUILD else messages.last_words(output, ending.exit_code or 0)
+        ran_a_program = doing != BUILD or (
+            messages.has_traceback(output) and not messages.has_compiler_error(output)
+        )
+        cause = messages.last_words(output, ending.exit_code or 0) if ran_a_program else output
         environment = self.assignment.environment
         missing = missing_module(cause, self.files, environment) or missing_library(
             cause, self.files, environment

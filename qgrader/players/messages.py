@@ -26,6 +26,12 @@ def has_compiler_error(output: str) -> bool:
     return bool(_COMPILER_ERROR.search(output) or _OTHER_BUILD_ERROR.search(output))
 
 
+def first_error(output: str) -> str:
+    """A compiler's first error with the line that it quotes, or else all of the output."""
+    first = _COMPILER_ERROR.search(output)
+    return "\n".join(output[first.start() :].split("\n")[:2]) if first else output
+
+
 def has_traceback(output: str) -> bool:
     return bool(_TRACEBACK.search(output))
 

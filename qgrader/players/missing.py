@@ -8,18 +8,20 @@ import subprocess
 from qgrader.assignment import Environment
 from qgrader.errors import GraderError
 from qgrader.filekinds import RUNTIMES, TOOLCHAIN
+from qgrader.players.messages import first_error
 from qgrader.results import Finding
 from qgrader.sandbox import find_tool
 from qgrader.text import listed
 
-_NO_COMMAND = re.compile(r"([\w+.-]{1,40}): (?:[Cc]ommand )?(?:not found|No such file or directory)")
-_NO_MODULE = re.compile(r"No module named '?([\w.]{1,100})")
-_NO_DISTRIBUTION = re.compile(r"No matching distribution found for (\w[\w.-]{0,100})")
-_NO_HEADER = re.compile(
+# Only a failure needs these, so they are not compiled at start-up.
+_NO_COMMAND = r"([\w+.-]{1,40}): (?:[Cc]ommand )?(?:not found|No such file or directory)"
+_NO_MODULE = r"No module named '?([\w.]{1,100})"
+_NO_DISTRIBUTION = r"No matching distribution found for (\w[\w.-]{0,100})"
+_NO_HEADER = (
     r"fatal error: '?([\w./+-]{1,100})(?:: No such file or directory|' file not found)(?:\n.*include\s*(.))?"
 )
 # As the linker, the loader, pkg-config, CMake and javac say it.
-_NO_LIBRARY = re.compile(
+_NO_LIBRARY = (
     r"(?:cannot find|library not found for) (-l[\w.+-]+)|ld: library '([\w.+-]+)' not found"
     r"|: (lib[\w+.-]+\.so[\d.]*): cannot open shared object"
     r"|Package '?([\w.+-]+)'?(?:, required by '[^']*',| was)? not found"
@@ -28,8 +30,8 @@ _NO_LIBRARY = re.compile(
     r"|error: package ((?:javafx|org|com)\.[\w.]+) does not exist"
 )
 # Often included in quotes, as if they were the student's own.
-_WELL_KNOWN_HEADER = re.compile(r"(?i)(?:.*/)?(?:SDL|raylib|glfw|glut|curses)|(?:SFML|Eigen3?|boost|GL)/")
-_WELL_KNOWN_MODULE = re.compile(
+_WELL_KNOWN_HEADER = r"(?i)(?:.*/)?(?:SDL|raylib|glfw|glut|curses)|(?:SFML|Eigen3?|boost|GL)/"
+_WELL_KNOWN_MODULE = (
     r"torch\w*|tensor(?:flow|board)\w*|keras|jax|flax|gym|gymnasium|pygame|matplotlib|numpy|scipy|pandas"
     r"|sklearn|tqdm|seaborn|stable_baselines3|cv2|PIL|_?tkinter"
 )
@@ -46,16 +48,16 @@ def require_toolchain(output: str) -> None:
 
 def missing_module(output: str, files: list[str], environment: Environment) -> Finding | None:
     """The Python package that the output says is missing, unless it is promised or the student's own."""
-    names = _NO_MODULE.findall(output)[-1:] or _NO_DISTRIBUTION.findall(output)[:1]
+    names = re.findall(_NO_MODULE, output)[-1:] or re.findall(_NO_DISTRIBUTION, output)[:1]
     if not names:
         return None
     name, promised = names[0].partition(".")[0], environment.packages
     is_own = any(f"/{name}.py" in f"/{file}" or f"/{name}/" in f"/{file}" for file in files)
-    is_imported = bool(_NO_MODULE.search(output))
+    is_imported = bool(re.search(_NO_MODULE, output))
     if name in (*promised, "qgrader", "qlearner") or (is_imported and is_own):
         return None
     hint = f"The course provides {listed(['the standard library', *promised], 20)}. "
-    if is_imported and not _WELL_KNOWN_MODULE.fullmatch(name):
+    if is_imported and not re.fullmatch(_WELL_KNOWN_MODULE, name):
         hint += (
             f"If `{name}` is your own code, put it in the archive. If not, do without it when QGRADE is set."
         )
@@ -67,6 +69,7 @@ def missing_module(output: str, files: list[str], environment: Environment) -> F
 
 def missing_library(output: str, files: list[str], environment: Environment) -> Finding | None:
     """The system's header, library or interpreter that the output says is missing."""
+    output = first_error(output)  # A build may do without a library, and then fail for another reason.
     name = _absent_header(output, files) or _absent_library(output, files) or _absent_tool(output, RUNTIMES)
     if not name:
         return None
@@ -81,17 +84,19 @@ def missing_library(output: str, files: list[str], environment: Environment) -> 
         "missing-package",
         "review",
         f"`{name}` was not found, in your submission or on the grading machine.",
-        f"The course provides {provided}. Check the name. If it is right, do without it, "
-        "as by leaving the graphics out when QGRADE is set, or ask the course to provide it.",
+        f"The course provides {provided}. Check the name. If it is right, make grading work without it, "
+        "or ask the course to provide it.",
     )
 
 
 def _absent_tool(output: str, tools: tuple[str, ...]) -> str | None:
-    return next((name for name in _NO_COMMAND.findall(output) if name in tools and not find_tool(name)), None)
+    return next(
+        (name for name in re.findall(_NO_COMMAND, output) if name in tools and not find_tool(name)), None
+    )
 
 
 def _absent_header(output: str, files: list[str]) -> str | None:
-    found = _NO_HEADER.search(output)
+    found = re.search(_NO_HEADER, output)
     if not found:
         return None
     name, base = found[1], posixpath.basename(found[1]).lower()
@@ -99,11 +104,11 @@ def _absent_header(output: str, files: list[str]) -> str | None:
         return None  # It is there, under another path.
     # One in quotes is the student's own, and a bare word is a misspelled standard header.
     is_system = found[2] != '"' and ("/" in name or "." in name)
-    return name if is_system or _WELL_KNOWN_HEADER.match(name) else None
+    return name if is_system or re.match(_WELL_KNOWN_HEADER, name) else None
 
 
 def _absent_library(output: str, files: list[str]) -> str | None:
-    found = _NO_LIBRARY.search(output)
+    found = re.search(_NO_LIBRARY, output)
     if not found:
         return None
     name = next(filter(None, found.groups()))[:100]

@@ -249,3 +249,12 @@ def test_any_names_and_links_stay_inside(tmp_path_factory, entries):
         assert error.finding.code in {DAMAGED, "unsafe-path"}
     assert sorted(path.name for path in place.glob("*/*")) == ["out", "upload.tar-1.gz"]
     assert len(os.listdir(place)) == 1
+
+
+@pytest.mark.parametrize("name", ["src/aux.py", "NUL", "a/b:stream", "what?", "a/.. /b", "dot./x"])
+def test_a_name_that_windows_would_misread_is_skipped_there(tmp_path, monkeypatch, name):
+    data = zip_bytes({"auxiliary.py": b"1", name: b"2"})
+    assert name in unpacked(tmp_path, data).files
+    monkeypatch.setattr("qgrader.archives.names.sys", type("sys", (), {"platform": "win32"}))
+    submission = unpacked(tmp_path, data)
+    assert (submission.files, submission.warnings[0].code) == (["auxiliary.py"], "unsafe-path")

@@ -60,6 +60,7 @@ def test_a_promise_that_was_kept_is_no_error():
         no_header("learner.hpp", '"'),
         no_header("Net.hpp"),
         no_header("iostraem"),
+        "-- Could NOT find OpenMP\nmain.cpp:3:1: error: expected ';'",
         "/usr/bin/ld: cannot find -lown",
         "Main.java:1: error: package org.me does not exist",
     ],
@@ -95,6 +96,12 @@ def test_a_real_missing_header(tmp_path, options):
 def test_a_caught_import_error_is_the_cause_only_if_it_ends_the_program(tmp_path, rest, code, line):
     (finding,) = started(tmp_path, {"build.bash": BUILD, "main.py": CATCH + rest}).findings
     assert (finding.code, finding.line) == (code, line)
+
+
+@pytest.mark.parametrize("last", ["1 / 0", "pass"])
+def test_nor_is_it_when_the_script_runs_the_program(tmp_path, last):
+    files = {"build.bash": "python3 main.py", "main.py": f"{CATCH}print(error, file=sys.stderr)\n{last}"}
+    assert codes(started(tmp_path, files))[1:] == ["build-runs-program", "crashed"]
 
 
 @pytest.mark.parametrize(("module", "may_be_theirs"), [("torch", False), ("my_buffer", True)])
