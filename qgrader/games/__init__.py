@@ -1,12 +1,14 @@
-"""The games. They need numpy alone and import each other relatively, so that a copy works under any name."""
+"""The games. Those named here need numpy alone and import each other relatively, so that a copy works under
+any name. `lookup` finds the one that an assignment asks for, Gymnasium's included."""
 
-from .cart import CartGame
-from .cartpole import CartPole
-from .course import CourseCart
+from .carts import CART_GAMES, CartGame
+from .game import CUT_SHORT, Batch, Game
 from .grid import GRID_GAMES, GridGame, published_chain
 from .table import TableGame
 
-CART_GAMES: dict[str, CartGame] = {game.name: game for game in (CartPole(), CourseCart())}
 GAMES: dict[str, CartGame | GridGame] = {**CART_GAMES, **GRID_GAMES}
 
-__all__ = ["CART_GAMES", "GAMES", "GRID_GAMES", "CartGame", "GridGame", "TableGame", "published_chain"]
+__all__ = [
+    "CART_GAMES", "CUT_SHORT", "GAMES", "GRID_GAMES", "Batch", "CartGame", "Game", "GridGame", "TableGame",
+    "published_chain",
+]  # fmt: skip

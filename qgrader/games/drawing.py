@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .cart import CartGame
+from .carts import CartGame
 from .grid import GridGame
 
 _HALF_TRACK = 28  # columns

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .cart import CartGame
+from .carts import CartGame
 from .drawing import draw_cart, draw_grid
 from .grid import GridGame
 

@@ -1,77 +1,123 @@
-"""Playing a cart game: all carts at once, with a record of what happened."""
+"""Playing a game's episodes, all at once, and what their returns are worth."""
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qgrader.errors import SubmissionError
-from qgrader.games import CartGame
+from qgrader.games import CUT_SHORT, Game
 from qgrader.results import Finding
 
-Act = Callable[[NDArray[Any]], NDArray[Any]]
+Act = Callable[[np.ndarray], np.ndarray]
 
-ENDINGS = ("lasted", "fell", "off-track", "cut-short")
-LASTED, FELL, OFF_TRACK, CUT_SHORT = range(len(ENDINGS))
-# Enough for 1,000 episodes of 500 steps. Play goes on past it, unrecorded, so that memory stays bounded.
-_MOVES_RECORDED = 500_000
+# Enough for 1,000 carts of 500 steps. Play goes on past it, unrecorded, so that memory stays bounded.
+_NUMBERS_RECORDED = 2_000_000
+# The totals played in turn while the result is too close to call.
+_MORE_EPISODES = (300, 1000, 3000, 10_000)
 
 
 class Moves(NamedTuple):
     """A row for each decision, in the order played."""
 
-    episode: NDArray[np.intp]
-    states: NDArray[np.float64]
-    actions: NDArray[np.float64]
+    episode: np.ndarray
+    observations: np.ndarray
+    actions: np.ndarray
 
 
 class Episodes(NamedTuple):
-    game: CartGame
-    seconds: NDArray[np.float64]
-    endings: NDArray[np.intp]
+    game: Game
+    seeds: range
+    returns: np.ndarray
+    endings: np.ndarray
     moves: Moves
     failure: Finding | None
 
+    @property
+    def mean(self) -> float:
+        """What is scored: no episode counts for more than the game's cap."""
+        return round(float(np.minimum(self.returns, self.game.cap).mean()), 9)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return interval(self.returns, self.game.cap)
+
+    @property
+    def credit(self) -> float:
+        return min(max((self.mean - self.game.floor) / (self.game.target - self.game.floor), 0.0), 1.0)
+
+    @property
+    def passed(self) -> bool:
+        return self.mean >= self.game.target
+
+    @property
+    def too_close_to_call(self) -> bool:
+        low, high = self.interval
+        return len(self.returns) == 1 or low < round(self.game.target, 4) < high
+
+    def ended(self, ending: str) -> np.ndarray:
+        """Which episodes ended in that way."""
+        names: np.ndarray = np.array([*self.game.endings, "cut-short"])[self.endings]
+        return np.asarray(names == ending)
+
     def joined(self, more: "Episodes") -> "Episodes":
-        later = more.moves._replace(episode=more.moves.episode + len(self.seconds))
+        later = more.moves._replace(episode=more.moves.episode + len(self.returns))
         return self._replace(
-            seconds=np.concatenate([self.seconds, more.seconds]),
+            seeds=range(self.seeds.start, more.seeds.stop),
+            returns=np.concatenate([self.returns, more.returns]),
             endings=np.concatenate([self.endings, more.endings]),
             moves=_stack([self.moves, later]),
         )
 
 
-def play_episodes(game: CartGame, act: Act, seeds: range, seconds: float) -> Episodes:
-    """Play one episode a seed. If the player fails, the episodes in play end there."""
-    states = game.start(seeds)
-    playing = np.arange(len(states))
-    steps_up = np.zeros(len(states))
-    endings = np.full(len(states), LASTED)
-    record = [Moves(playing[:0], states[:0], np.zeros(0))]
-    step, moves_made, failure = 0, 0, None
-    last_step = math.ceil(seconds / game.step_seconds - 1e-9)
-
-    while step < last_step and len(playing):
+def play_episodes(game: Game, act: Act, seeds: range) -> Episodes:
+    """Play one episode a seed. If the player fails, the episodes that are left end there."""
+    batch = game.begin(seeds)
+    record = [Moves(batch.playing[:0], batch.observe()[:0], np.zeros(0, dtype=int))]
+    recorded, failure = 0, None
+    while len(batch.playing):
+        observations = batch.observe()
         try:
-            actions = act(game.observe(states))
+            actions = act(observations)
         except SubmissionError as error:
-            endings[playing], failure = CUT_SHORT, error.finding
+            failure = error.finding
+            batch.cut_short()
             break
-        if moves_made < _MOVES_RECORDED:
-            record.append(Moves(playing, states, actions))
-        moves_made += len(playing)
-        states = game.step(states, actions)
-        step += 1
-        ended = game.ended(states)
-        if ended.any():
-            steps_up[playing[ended]] = step
-            endings[playing[ended]] = np.where(game.off_track(states[ended]), OFF_TRACK, FELL)
-            playing, states = playing[~ended], states[~ended]
+        if recorded < _NUMBERS_RECORDED:
+            record.append(Moves(batch.playing, observations, actions))
+            recorded += max(observations.size, 4 * len(observations))
+        batch.step(actions)
+    return Episodes(game, seeds, batch.returns, batch.endings, _stack(record), failure)
 
-    steps_up[playing] = step
-    return Episodes(game, np.round(steps_up * game.step_seconds, 9), endings, _stack(record), failure)
+
+def play_until_clear(episodes: Episodes, player: Callable[[int], Act]) -> Episodes:
+    """Add episodes while the result is too close to call. `player` is told how many it will play."""
+    game, first = episodes.game, episodes.seeds.start
+    for total in _MORE_EPISODES:
+        extra = range(episodes.seeds.stop, first + total)
+        if not extra or total > game.most_episodes or not episodes.too_close_to_call:
+            continue
+        try:
+            more = play_episodes(game, player(len(extra)), extra)
+        except SubmissionError:
+            break
+        # Episodes that we asked for beyond the rules must not cost the student a time limit.
+        if (more.returns[more.endings == CUT_SHORT] < game.cap).any():
+            break
+        episodes = episodes.joined(more)
+    return episodes
+
+
+def interval(returns: np.ndarray, cap: float = math.inf) -> tuple[float, float]:
+    """The 95% Student's t interval for the mean of min(return, cap)."""
+    capped, freedom = np.minimum(returns, cap), len(returns) - 1
+    mean, margin = float(capped.mean()), 0.0
+    if freedom:
+        # A series for the t quantile, within 1% from two degrees of freedom up.
+        quantile = 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3 + 2.99 / freedom**5
+        margin = quantile * float(capped.std(ddof=1)) / math.sqrt(len(capped))
+    return round(mean - margin, 4), round(min(mean + margin, cap), 4)
 
 
 def _stack(record: list[Moves]) -> Moves:

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from qgrader.errors import SubmissionError
-from qgrader.games import CartGame
+from qgrader.games import Game
 from qgrader.players.replies import WrongReply, expect_ready, is_unknown, parse_actions, parse_numbers
 from qgrader.players.requests import spell, spell_moves, spell_table_moves
 from qgrader.results import Finding
@@ -51,7 +51,7 @@ class Program:
     def __init__(
         self,
         process: Process,
-        game: CartGame,
+        game: Game,
         start_seconds: float,
         explain: Callable[[Ending, str], Finding],
         exposure: Exposure,

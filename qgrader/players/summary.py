@@ -1,62 +1,67 @@
-"""Episodes in figures: the `metrics` of the balance check and of `qgrade score`."""
+"""Episodes in figures: the `metrics` of the checks `play` and `balance`, and of `qgrade score`."""
 
-import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from qgrader.assignment import BalanceRules
-from qgrader.players.episodes import ENDINGS, Episodes
-
-
-def capped_mean(episodes: Episodes, rules: BalanceRules) -> float:
-    return round(float(np.minimum(episodes.seconds, rules.target_seconds).mean()), 9)
+from qgrader.games import CartGame
+from qgrader.players.episodes import Episodes, interval
 
 
-def interval(seconds: NDArray[np.float64], cap: float) -> tuple[float, float]:
-    """The 95% Student's t interval for the mean of min(seconds, cap)."""
-    capped, freedom = np.minimum(seconds, cap), len(seconds) - 1
-    if not freedom:
-        return 0.0, cap
-    # A series for the t quantile, within 1% from two degrees of freedom up.
-    quantile = 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3 + 2.99 / freedom**5
-    mean, margin = float(capped.mean()), quantile * float(capped.std(ddof=1)) / math.sqrt(len(capped))
-    return round(max(mean - margin, 0.0), 4), round(min(mean + margin, cap), 4)
-
-
-def summarise(episodes: Episodes, player: str, rules: BalanceRules) -> dict[str, Any]:
-    game, seconds = episodes.game, episodes.seconds
-    ranked = np.argsort(seconds, kind="stable")
-    counts = np.bincount(episodes.endings, minlength=len(ENDINGS))
-    return {
+def summarise(episodes: Episodes, player: str, *, pictures: bool = False) -> dict[str, Any]:
+    """A cart's replays are a few numbers, so it always has them. Other games have them with `pictures`."""
+    game, returns = episodes.game, episodes.returns
+    metrics = {
         "player": player,
         "game": game.name,
-        "episodes": len(seconds),
+        "episodes": len(returns),
+        "mean_return": round(float(returns.mean()), 4),
+        "interval_return": list(interval(returns)),
+        "returns": returns.tolist(),
+        "target": game.target,
+        "floor": game.floor,
+        "endings": {ending: int(episodes.ended(ending).sum()) for ending in (*game.endings, "cut-short")},
+    }
+    if game.actions:
+        metrics["action_counts"] = np.bincount(episodes.moves.actions, minlength=game.actions).tolist()
+    if isinstance(game, CartGame):
+        return metrics | _in_seconds(episodes, game) | {"replays": _replays(episodes, "seconds")}
+    return metrics | ({"replays": _replays(episodes, "return")} if pictures else {})
+
+
+def _in_seconds(episodes: Episodes, game: CartGame) -> dict[str, Any]:
+    seconds, longest = episodes.returns, round(game.max_steps * game.step_seconds, 9)
+    cap = min(game.cap, longest)
+
+    def bounds(most: float) -> list[float]:
+        low, high = interval(seconds, most) if len(seconds) > 1 else (0.0, most)
+        return [max(low, 0.0), high]
+
+    return {
         "mean_seconds": round(float(seconds.mean()), 4),
-        "interval_seconds": list(interval(seconds, max(rules.episode_seconds, float(seconds.max())))),
-        "capped_mean_seconds": round(capped_mean(episodes, rules), 4),
-        "capped_interval_seconds": list(interval(seconds, rules.target_seconds)),
-        "target_seconds": rules.target_seconds,
-        "pass_seconds": round(rules.pass_seconds, 4),
-        "episode_seconds": rules.episode_seconds,
+        "interval_seconds": bounds(longest),
+        "capped_mean_seconds": round(episodes.mean, 4),
+        "capped_interval_seconds": bounds(cap),
+        "target_seconds": cap,
+        "pass_seconds": round(game.target, 4),
+        "episode_seconds": longest,
         "seconds": seconds.tolist(),
-        "endings": dict(zip(ENDINGS, counts.tolist(), strict=True)),
         "track_half_width": game.track_half_width,
         "step_seconds": game.step_seconds,
-        "replays": {
-            "worst": _replay(episodes, ranked[0]),
-            "typical": _replay(episodes, ranked[len(ranked) // 2]),
-        },
+        "fallen_radians": round(game.fallen_radians, 4),
     }
 
 
-def _replay(episodes: Episodes, episode: int) -> dict[str, Any]:
-    own = episodes.moves.episode == episode
-    states, actions = episodes.moves.states[own], episodes.moves.actions[own]
-    states = np.concatenate([states, episodes.game.step(states[-1:], actions[-1:])])
-    return {
-        "seconds": float(episodes.seconds[episode]),
-        "x": states[:, 0].round(3).tolist(),
-        "tilt": episodes.game.tilt(states).round(3).tolist(),
-    }
+def _replays(episodes: Episodes, unit: str) -> dict[str, Any]:
+    game, moves = episodes.game, episodes.moves
+    recorded = np.flatnonzero(np.bincount(moves.episode))
+    ranked = recorded[np.argsort(episodes.returns[recorded], kind="stable")]
+    replays = {}
+    for name, episode in (("worst", ranked[0]), ("typical", ranked[len(ranked) // 2])):
+        own = moves.episode == episode
+        replays[name] = {
+            unit: float(episodes.returns[episode]),
+            "ending": (*game.endings, "cut-short")[episodes.endings[episode]],
+            "steps": int(own.sum()),
+        } | game.replay(episodes.seeds[episode], moves.observations[own], moves.actions[own])
+    return replays

@@ -52,9 +52,5 @@ class CartPole(CartGame):
     def force(self, actions: np.ndarray) -> np.ndarray:
         return np.where(actions == 1, PUSH, -PUSH)
 
-    def legal(self, actions: np.ndarray) -> np.ndarray:
-        is_push: np.ndarray = (actions == 0) | (actions == 1)
-        return is_push
-
     def observe(self, states: np.ndarray) -> np.ndarray:
         return states.astype(np.float32)

@@ -61,6 +61,8 @@ class CourseCart(CartGame):
     def force(self, actions: np.ndarray) -> np.ndarray:
         return actions.clip(-MAX_FORCE, MAX_FORCE)
 
-    def legal(self, actions: np.ndarray) -> np.ndarray:
-        finite: np.ndarray = np.isfinite(actions)
-        return finite
+    def difference(self, actions: np.ndarray, others: np.ndarray) -> float:
+        """With two opposite forces, this is the share of moves that differ."""
+        forces, other_forces = self.force(actions), self.force(others)
+        size = np.abs(forces).sum() + np.abs(other_forces).sum()
+        return float(np.abs(forces - other_forces).sum() / size) if size else 0.0
