@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from qgrader.activations import Activation
 from qgrader.errors import UsageError
 from qgrader.rubric import CHECKS
 from qgrader.text import decode
@@ -66,7 +67,7 @@ class ArchiveRules(_Table, frozen=True):
 
 
 class ModelRules(_Table, frozen=True):
-    activation: Literal["relu", "tanh", "sigmoid"] | None = None
+    activation: Activation | None = None
 
 
 class BalanceRules(_Table, frozen=True):

@@ -13,7 +13,7 @@ from qgrader.assignment import Assignment
 from qgrader.checks.hygiene import check_hygiene
 from qgrader.checks.launching import Launcher, RunOptions
 from qgrader.checks.outcome import Outcome
-from qgrader.errors import SubmissionError, as_grader_error
+from qgrader.errors import SubmissionError, UsageError, as_grader_error
 from qgrader.results import CheckResult, Finding, Report, ReportStatus
 from qgrader.sandbox import scratch_folder
 from qgrader.text import plural, printable
@@ -35,8 +35,15 @@ def grade_submission(
     model: str | None = None,
     pictures: bool = False,
 ) -> Report:
-    """Grade an archive or a folder. Any fault, the student's or ours, comes back in the report."""
+    """Grade an archive or a folder. Any fault, the student's or ours, comes back in the report.
+
+    Raises UsageError only for a [play] section that cannot be used.
+    """
     assignment = assignment or Assignment()
+    if assignment.play:
+        from qgrader.games.lookup import game_for
+
+        game_for(assignment)  # A game that cannot be graded is refused before anything runs.
     options = RunOptions(command, sandbox, tuple(map(Path, hidden)), model, pictures)
     return _ScoreSheet(Path(path), assignment).fill(list(assignment.rubric), options, waive_hygiene)
 
@@ -120,6 +127,8 @@ class _ScoreSheet:
                 if submission and checks:
                     with Launcher(submission, self.assignment, options) as self.launcher:
                         self._run(checks, self.launcher)
+        except UsageError:
+            raise
         except Exception as error:
             finding = as_grader_error(error).finding
             self.outcomes[self.current] = Outcome("error", "qgrade could not do its job", [finding])

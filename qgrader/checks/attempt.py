@@ -10,10 +10,12 @@ from qgrader.builds.builder import Build
 from qgrader.checks.launching import Launcher
 from qgrader.checks.outcome import Outcome
 from qgrader.errors import SubmissionError
-from qgrader.games import CART_GAMES
+from qgrader.games import Game
+from qgrader.games.lookup import game_for
 from qgrader.models import SavedModel, find_models
 from qgrader.players.episodes import Act, Episodes, play_episodes
 from qgrader.players.program import Exposure, Program
+from qgrader.players.saved_model import shape_of
 from qgrader.results import Finding
 from qgrader.sandbox import Sandbox
 
@@ -27,6 +29,9 @@ class Attempt:
         self._launcher = launcher
         self.submission, self.assignment = launcher.submission, launcher.assignment
         self.options = launcher.options
+        self.game: Game = game_for(self.assignment, graded=False)
+        # None where an action is a force, which no saved network can give by itself.
+        self.shape = shape_of(self.game)
         self._exposure = Exposure(self.assignment.seed)
         self._program: Program | None = None
         self._answering: str | None = None
@@ -54,12 +59,8 @@ class Attempt:
         return self._launcher.build
 
     @cached_property
-    def game(self) -> Any:
-        return CART_GAMES[self.assignment.game]
-
-    @cached_property
     def models(self) -> list[SavedModel]:
-        return find_models(self.submission.root, self.submission.files)
+        return find_models(self.submission.root, self.submission.files, self.shape)
 
     @cached_property
     def start_failure(self) -> Finding | None:
@@ -92,16 +93,29 @@ class Attempt:
         self._answering = command
         return self._program
 
-    def program_player(self, seconds: float) -> Act:
+    def program_player(self, time_limits: float = 1) -> Act:
         program = self.program()
-        program.allow(seconds)
+        program.allow(self.assignment.limits.run_seconds * time_limits)
         return program.act
 
-    def play(self, act: Act, episodes: range | None = None) -> Episodes:
-        rules, seed = self.assignment.balance, self.assignment.seed
-        episodes = episodes or range(rules.episodes)
-        seeds = range(seed + episodes.start, seed + episodes.stop)
-        return play_episodes(self.game, act, seeds, rules.episode_seconds)
+    def play(self, act: Act) -> Episodes:
+        seed = self.assignment.seed
+        return play_episodes(self.game, act, range(seed, seed + self.game.episodes))
+
+    @cached_property
+    def has_player(self) -> bool:
+        """Whether there is a program that says that it plays this game."""
+        return bool(self.submission.build_script()) and not self.start_failure and self.program().plays_game
+
+    @cached_property
+    def program_episodes(self) -> Episodes | None:
+        return self.play(self.program_player()) if self.has_player else None
+
+    @property
+    def refusal(self) -> Finding | None:
+        """How the program failed at its first `act`, if it did."""
+        episodes = self.program_episodes
+        return episodes.failure if episodes and not len(episodes.moves.actions) else None
 
     def unreported_failure(self) -> list[Finding]:
         """What stopped the program, where the check that would say so is turned off."""

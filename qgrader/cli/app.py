@@ -11,6 +11,8 @@ import typer
 
 from qgrader import __version__
 from qgrader.cli.options import print_json
+from qgrader.errors import SubmissionError, UsageError, as_grader_error
+from qgrader.text import printable
 
 # Each names a module here, which has a function of that name or a group of commands called `app`.
 COMMANDS = ("check", "lint", "pack", "new", "score", "play", "init", "grade", "reference", "bundle")
@@ -59,9 +61,6 @@ def main() -> None:
 
 
 def _explain(error: Exception) -> int:
-    from qgrader.errors import SubmissionError, UsageError, as_grader_error
-    from qgrader.text import printable
-
     findings = []
     if isinstance(error, SubmissionError):
         finding = error.finding

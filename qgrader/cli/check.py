@@ -1,9 +1,14 @@
+"""`qgrade check`: grade one submission."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
+from qgrader.assignment import load_assignment
 from qgrader.cli.options import AssignmentOption, JsonOption, NoSandboxOption, exit_with_report
+from qgrader.errors import UsageError
 
 
 def check(
@@ -22,10 +27,6 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Grade one submission."""
-    from msgspec.structs import replace
-
-    from qgrader.assignment import load_assignment
-    from qgrader.errors import UsageError
     from qgrader.grading import grade_submission
 
     assignment = load_assignment(assignment_file)
@@ -39,7 +40,9 @@ def check(
         raise UsageError(f"--html would overwrite {html}.", "Give it a name that ends in .html.")
 
     secrets = [assignment_file] if assignment_file else []
-    report = grade_submission(submission, assignment, command=command, sandbox=not no_sandbox, hidden=secrets)
+    report = grade_submission(
+        submission, assignment, command=command, sandbox=not no_sandbox, hidden=secrets, pictures=bool(html)
+    )
     if html:
         from qgrader.reports.html import render_report
 

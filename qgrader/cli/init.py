@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qgrader.cli.game_option import GameOption, choose_assignment
+from qgrader.cli.games import GameOption, choose_assignment
 from qgrader.cli.options import AssignmentOption, JsonOption, print_json
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from qgrader.cli.game_option import GameOption, choose_assignment
+from qgrader.cli.games import GameOption, choose_assignment
 from qgrader.cli.options import AssignmentOption, JsonOption, print_json
 
 

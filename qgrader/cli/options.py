@@ -2,12 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import Annotated, NoReturn
 
+import msgspec
 import typer
 
-if TYPE_CHECKING:
-    from qgrader.results import Report
+from qgrader.reports.terminal import print_report
+from qgrader.results import Report
 
 AssignmentOption = Annotated[
     Path | None, typer.Option("--assignment", "-a", metavar="FILE", help="The course's assignment file.")
@@ -19,16 +20,12 @@ NoSandboxOption = Annotated[
 
 
 def print_json(document: object) -> None:
-    import msgspec
-
     sys.stdout.buffer.write(msgspec.json.encode(document) + b"\n")
 
 
-def exit_with_report(report: "Report", as_json: bool) -> NoReturn:
+def exit_with_report(report: Report, as_json: bool) -> NoReturn:
     if as_json:
         print_json(report)
     else:
-        from qgrader.reports.terminal import print_report
-
         print_report(report)
     raise typer.Exit(3 if report.status == "error" else 1 if report.failed else 0)

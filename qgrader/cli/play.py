@@ -4,9 +4,18 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
-from qgrader.cli.game_options import GameArgument, SecondsOption, StartSeedOption, show_match
-from qgrader.cli.options import AssignmentOption, JsonOption, NoSandboxOption, print_json
+from qgrader.assignment import load_assignment
+from qgrader.cli.games import (
+    GameArgument,
+    SecondsOption,
+    StartSeedOption,
+    choose_assignment,
+    new_match,
+    show_match,
+)
+from qgrader.cli.options import AssignmentOption, JsonOption, NoSandboxOption
 
 
 def play(
@@ -22,34 +31,19 @@ def play(
     as_json: JsonOption = False,
 ) -> None:
     """Play a game with the keyboard, or watch a submission play."""
-    from qgrader.games import GAMES
-    from qgrader.games.matches import exhibition
-
-    if player is None:
-        return _play_by_hand(game, seed, seconds, as_json)
-    from qgrader.assignment import load_assignment
-    from qgrader.cli.submission_play import submission_player
+    from qgrader.games import GRID_GAMES
+    from qgrader.games.lookup import game_for
 
     assignment = load_assignment(assignment_file)
-    with submission_player(player, GAMES[game], assignment, sandbox=not no_sandbox) as act:
-        return show_match(exhibition(GAMES[game], seed, seconds), act, as_json)
+    if game not in GRID_GAMES and assignment.game.lower() != game.lower():
+        other = choose_assignment(None, game)
+        assignment = replace(assignment, balance=other.balance, play=other.play)
+    played = GRID_GAMES.get(game) or game_for(assignment, graded=False)
+    if player is None:
+        from qgrader.cli.keyboard_play import play_by_hand
 
+        return play_by_hand(played, seed, seconds, as_json)
+    from qgrader.cli.submission_play import submission_player
 
-def _play_by_hand(name: str, seed: int, seconds: float, as_json: bool) -> None:
-    import math
-
-    from qgrader.cli.keyboard_play import instructions, play_by_hand
-    from qgrader.games import GAMES, CartGame
-    from qgrader.games.matches import CartMatch, GridMatch
-    from qgrader.games.screen import has_keyboard
-
-    game = GAMES[name]
-    match = CartMatch(game, seed, seconds) if isinstance(game, CartGame) else GridMatch(game, math.inf)
-    if as_json:
-        print_json(match.record())
-    elif has_keyboard():
-        play_by_hand(match)
-    else:
-        print(*instructions(match), *match.picture()[:-1], sep="\n")
-        print("The keys need a terminal (on Windows, one in WSL), so nothing was played.")
-        print(f"To see the reference play, run: qgrade reference run {name}")
+    with submission_player(player, played, assignment, sandbox=not no_sandbox) as act:
+        return show_match(new_match(played, seed, seconds), act, as_json)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from qgrader.cli.game_options import Game, GameArgument, SecondsOption, StartSeedOption, show_match
+from qgrader.cli.games import GameArgument, SecondsOption, StartSeedOption, show_match
 from qgrader.cli.options import JsonOption, print_json
 
 app = typer.Typer(help="Run, train or export the reference solution.", no_args_is_help=True)
@@ -20,7 +20,7 @@ class QFunctionName(StrEnum):
 
 @app.command()
 def run(
-    game: GameArgument = Game.CARTPOLE,
+    game: GameArgument = "cartpole",
     model: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Play this model from `reference train` instead.")
     ] = None,

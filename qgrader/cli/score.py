@@ -1,28 +1,30 @@
-from enum import StrEnum
+"""`qgrade score`: play one saved model file."""
+
+from copy import copy
+from math import isfinite
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from qgrader.activations import Activation
+from qgrader.cli.games import GameOption, choose_assignment
 from qgrader.cli.options import AssignmentOption, JsonOption, print_json
-
-
-class Activation(StrEnum):
-    relu = "relu"
-    tanh = "tanh"
-    sigmoid = "sigmoid"
+from qgrader.errors import SubmissionError, UsageError
+from qgrader.text import plural
 
 
 def score(
     model: Annotated[Path, typer.Argument(help="A saved model file.", exists=True, dir_okay=False)],
+    game_name: GameOption = None,
     activation: Annotated[
         Activation | None, typer.Option(case_sensitive=False, help="For a file that does not record its own.")
     ] = None,
     episodes: Annotated[
-        int | None, typer.Option(min=1, max=10_000, metavar="N", help="Episodes to play (100).")
+        int | None, typer.Option(min=1, max=10_000, metavar="N", help="Episodes to play (usually 100).")
     ] = None,
     seconds: Annotated[
-        float | None, typer.Option(min=0.02, max=600, metavar="S", help="The longest episode (10).")
+        float | None, typer.Option(min=0.02, max=600, metavar="S", help="A cart's longest episode (10).")
     ] = None,
     seed: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="The first episode's seed (0).")
@@ -30,38 +32,58 @@ def score(
     assignment_file: AssignmentOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Play one saved model file on cartpole."""
-    from qgrader.assignment import load_assignment
-    from qgrader.errors import SubmissionError
-    from qgrader.games import CART_GAMES
-    from qgrader.models import SavedModel, Shape, load_model
+    """Play one saved model file, on cartpole or another game."""
+    from qgrader.games import CartGame
+    from qgrader.games.lookup import game_for
+    from qgrader.models import SavedModel, load_model
     from qgrader.players.episodes import play_episodes
-    from qgrader.players.saved_model import greedy, playable
+    from qgrader.players.saved_model import greedy, playable, shape_of
     from qgrader.players.summary import summarise
 
-    assignment = load_assignment(assignment_file)
-    rules = assignment.balance
+    assignment = choose_assignment(assignment_file, game_name)
+    game = copy(game_for(assignment, graded=False))
+    shape = shape_of(game)
+    if shape is None:
+        raise UsageError(
+            f"A model file cannot play `{game.name}` by itself: only its program knows its forces.",
+            "Use `qgrade check` on the whole submission.",
+        )
+    if seconds:
+        if not isinstance(game, CartGame):
+            raise UsageError(f"{game.name} counts steps, not seconds.", "Set `max_steps` under [play].")
+        game.max_steps = game.steps_in(seconds)
+    saved = SavedModel(model.name, load_model(model, shape), None)
+    network = playable(saved, activation or assignment.model.activation, shape)
     first = assignment.seed if seed is None else seed
-    seconds = seconds or rules.episode_seconds
-    network = playable(
-        SavedModel(model.name, load_model(model), None),
-        activation or assignment.model.activation,
-        Shape(4, 2),
-    )
-    seeds = range(first, first + (episodes or rules.episodes))
-    played = play_episodes(CART_GAMES["cartpole"], greedy(network), seeds, seconds)
+    played = play_episodes(game, greedy(network), range(first, first + (episodes or game.episodes)))
     if played.failure:
         raise SubmissionError(played.failure)
-    metrics = summarise(played, "model", rules)
-    metrics["episode_seconds"] = seconds
+    metrics = summarise(played, "model")
     if as_json:
         print_json(metrics)
-        return
+    else:
+        typer.echo("\n".join(_in_seconds(metrics) if isinstance(game, CartGame) else _in_returns(metrics)))
+
+
+def _in_seconds(metrics: dict[str, Any]) -> list[str]:
     low, high = metrics["interval_seconds"]
-    endings = ", ".join(f"{count:,} {ending}" for ending, count in metrics["endings"].items() if count)
-    typer.echo(f"Balanced for {metrics['mean_seconds']:.2f} s on average (95%: {low:.2f} to {high:.2f} s).")
-    typer.echo(f"Episodes of up to {seconds:g} s: {endings}.")
-    typer.echo(
-        f"Capped at {rules.target_seconds:g} s the mean is {metrics['capped_mean_seconds']:.2f} s; "
-        f"the pass mark is {rules.pass_seconds:g} s."
-    )
+    return [
+        f"Balanced for {metrics['mean_seconds']:.2f} s on average (95%: {low:.2f} to {high:.2f} s).",
+        f"Episodes of up to {metrics['episode_seconds']:g} s: {_endings(metrics)}.",
+        f"Capped at {metrics['target_seconds']:g} s the mean is {metrics['capped_mean_seconds']:.2f} s; "
+        f"the pass mark is {metrics['pass_seconds']:g} s.",
+    ]
+
+
+def _in_returns(metrics: dict[str, Any]) -> list[str]:
+    low, high = metrics["interval_return"]
+    lines = [
+        f"Mean return {metrics['mean_return']:.4g} on {metrics['game']} (95%: {low:.4g} to {high:.4g}).",
+        f"How {plural(metrics['episodes'], 'episode')} ended: {_endings(metrics)}.",
+    ]
+    goal = f"Credit starts at {metrics['floor']:g}, and the target is {metrics['target']:g}."
+    return [*lines, goal] if isfinite(metrics["target"]) else lines
+
+
+def _endings(metrics: dict[str, Any]) -> str:
+    return ", ".join(f"{count:,} {ending}" for ending, count in metrics["endings"].items() if count)

@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
 
-from qgrader.assignment import Assignment, BalanceRules
+from qgrader.assignment import Assignment
 from qgrader.checks import start
 from qgrader.checks.attempt import Attempt
-from qgrader.checks.model.who_plays import cast
+from qgrader.checks.model.who_plays import who_plays
 from qgrader.errors import SubmissionError
-from qgrader.games import CartGame, GridGame
+from qgrader.games import Game, GridGame
 from qgrader.games.matches import Player
 from qgrader.grading import open_submission
 from qgrader.players.program import Program
@@ -24,15 +23,13 @@ _SWEEPS = 100
 
 @contextmanager
 def submission_player(
-    path: Path, game: CartGame | GridGame, assignment: Assignment, *, sandbox: bool
+    path: Path, game: Game | GridGame, assignment: Assignment, *, sandbox: bool
 ) -> Iterator[Player]:
-    """A submission has a model for a cart. A map it must learn first, as it does the chains."""
-    if isinstance(game, CartGame):
-        assignment = replace(assignment, balance=BalanceRules(game=game.name))  # type: ignore[arg-type]
+    """A submission has a model for the assignment's game. A map it must learn first, like a chain."""
     with open_submission(path, assignment, sandbox=sandbox) as launcher:
         attempt = Attempt(launcher)
-        if isinstance(game, CartGame):
-            yield _cart_player(attempt)
+        if isinstance(game, Game):
+            yield _trained_player(attempt)
         elif attempt.start_failure:
             raise SubmissionError(attempt.start_failure)
         else:
@@ -40,14 +37,15 @@ def submission_player(
             yield _teach(attempt.program(), game).argmax(axis=1).take
 
 
-def _cart_player(attempt: Attempt) -> Player:
+def _trained_player(attempt: Attempt) -> Player:
     """The program, or failing that the saved model."""
-    started = start.check(attempt)
-    if started.status == "passed":
-        return attempt.program_player(attempt.assignment.limits.run_seconds)
-    if network := attempt.once(cast).network:
-        return greedy(network)
-    raise SubmissionError(attempt.start_failure or started.findings[0])
+    if attempt.has_player:
+        return attempt.program_player()
+    played = who_plays(attempt)
+    if played.network:
+        return greedy(played.network)
+    failures = start.check(attempt).findings if attempt.submission.build_script() else played.faults
+    raise SubmissionError(failures[0] if failures else attempt.start_failure or played.faults[0])
 
 
 def _teach(program: Program, game: GridGame) -> np.ndarray:

@@ -52,6 +52,8 @@ class Game(ABC):
     episodes = 100
     # How many are played while the result is too close to call.
     most_episodes = 1000
+    # The most episodes that are in play at one time.
+    at_once = 10_000
 
     @abstractmethod
     def begin(self, seeds: Sequence[int]) -> Batch: ...

@@ -14,9 +14,15 @@ from qgrader.errors import UsageError
 from qgrader.games import CART_GAMES, Game
 
 
-def game_for(assignment: Assignment) -> Game:
-    """Raises UsageError if the assignment's game cannot be graded."""
-    return _game(msgspec.json.encode(assignment.play)) if assignment.play else _cart(assignment.balance)
+def game_for(assignment: Assignment, *, graded: bool = True) -> Game:
+    """Raises UsageError if the game cannot be played, or is to be `graded` and has no target."""
+    game = _game(msgspec.json.encode(assignment.play)) if assignment.play else _cart(assignment.balance)
+    if graded and math.isinf(game.target):
+        raise UsageError(
+            f"{game.name} names no return that solves it.",
+            "In an assignment file, set `target` under [play] to the mean return that earns full credit.",
+        )
+    return game
 
 
 def find_game(name: str, **rules: Any) -> Game:
@@ -28,7 +34,7 @@ def _cart(rules: BalanceRules) -> Game:
     game = copy(CART_GAMES[rules.game])
     game.target, game.floor = round(rules.pass_seconds, 9), rules.floor_seconds
     game.cap, game.episodes = rules.target_seconds, rules.episodes
-    game.max_steps = math.ceil(rules.episode_seconds / game.step_seconds - 1e-9)
+    game.max_steps = game.steps_in(rules.episode_seconds)
     return game
 
 

@@ -66,10 +66,10 @@ class Program:
     def allow(self, seconds: float) -> None:
         self._process.allow(seconds, self._start_seconds)
 
-    def act(self, observations: np.ndarray, *, public: bool = False) -> np.ndarray:
+    def act(self, observations: np.ndarray) -> np.ndarray:
         each = f"one action for each observation of {observations.shape[1]} numbers"
         read = partial(parse_actions, actions=self._game.actions, each=each)
-        return self._ask_about(b"act", observations, read, public=public)
+        return self._ask_about(b"act", observations, read)
 
     def act_values(self, observations: np.ndarray) -> np.ndarray:
         """A row for each observation. Where an action is a force, the program chooses how many there are."""
@@ -121,13 +121,10 @@ class Program:
         read = partial(parse_actions, actions=self._actions, each=each)
         return self._ask_about(b"choose %.9g" % epsilon, states, read)
 
-    def _ask_about(
-        self, head: bytes, states: np.ndarray, read: Callable[..., np.ndarray], *, public: bool = False
-    ) -> np.ndarray:
+    def _ask_about(self, head: bytes, states: np.ndarray, read: Callable[..., np.ndarray]) -> np.ndarray:
         lines = [states[at : at + _STATES_A_LINE] for at in range(0, len(states), _STATES_A_LINE)]
         answers = [
-            self._ask(b"%s %s" % (head, spell(line)), partial(read, count=len(line)), public=public)
-            for line in lines
+            self._ask(b"%s %s" % (head, spell(line)), partial(read, count=len(line))) for line in lines
         ]
         return answers[0] if len(answers) == 1 else np.concatenate(answers)
 

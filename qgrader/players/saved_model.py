@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from qgrader.errors import SubmissionError
+from qgrader.games import Game
 from qgrader.models import Network, SavedModel, Shape, source
 from qgrader.models.network import OneHot, Table
 from qgrader.players.episodes import Act
@@ -14,6 +15,10 @@ from qgrader.text import listed, printable
 
 if TYPE_CHECKING:
     from qgrader.archives import Submission
+
+
+def shape_of(game: Game) -> Shape | None:
+    return Shape(game.inputs, game.actions, game.numbered) if game.actions else None
 
 
 def fits(network: Network | None, shape: Shape) -> bool:

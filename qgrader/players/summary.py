@@ -1,5 +1,6 @@
 """Episodes in figures: the `metrics` of the checks `play` and `balance`, and of `qgrade score`."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ def summarise(episodes: Episodes, player: str, *, pictures: bool = False) -> dic
 
 def _in_seconds(episodes: Episodes, game: CartGame) -> dict[str, Any]:
     seconds, longest = episodes.returns, round(game.max_steps * game.step_seconds, 9)
-    cap = min(game.cap, longest)
+    cap = game.cap if game.cap < math.inf else longest
 
     def bounds(most: float) -> list[float]:
         low, high = interval(seconds, most) if len(seconds) > 1 else (0.0, most)

@@ -102,12 +102,6 @@ def test_course_clamps_the_force_and_wraps_the_angle():
     assert -np.pi < states[0, 2] < -3
 
 
-def test_legal_actions():
-    actions = np.array([0, 1, 0.5, -1, 2, np.nan, np.inf])
-    assert CARTPOLE.legal(actions).tolist() == [True, True] + [False] * 5
-    assert COURSE.legal(actions).tolist() == [True] * 5 + [False] * 2
-
-
 @pytest.mark.parametrize(("game", "left", "right"), [(CARTPOLE, 0, 1), (COURSE, -0.5, 0.5)])
 def test_a_force_with_the_sign_of_the_tilt_turns_the_pole_back(game, left, right):
     states = game.start(range(20))

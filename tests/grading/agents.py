@@ -3,13 +3,14 @@
 import json
 import textwrap
 
-from qgrader.assignment import Assignment, BalanceRules, Points
+from qgrader.assignment import Assignment, BalanceRules
 from qgrader.grading import grade_submission
-from tests.support import write_tree
+from tests.support import FIVE_CHECKS, only, write_tree
 
 BUILD = "#!/bin/bash\necho 'To run: python3 main.py'\n"
 GAINS = [0.1173, 0.3519, 3.0471, 0.9832]
-NO_CHAIN = Assignment(points=Points(chain=0), balance=BalanceRules(episode_seconds=5))
+FIVE = Assignment(points=FIVE_CHECKS)
+NO_CHAIN = Assignment(points=only(build=10, start=10, model=10, balance=40), balance=BalanceRules(episode_seconds=5))
 
 
 def linear_weights(gains=GAINS):
@@ -18,23 +19,30 @@ def linear_weights(gains=GAINS):
     return hidden, [[-0.8111, -0.6127, 0.4231], [0.7919, 0.5417, -0.9203]]
 
 
-def model_json(gains=GAINS):
+def valued_weights(gains=GAINS, upright=4.0):
+    """The same moves, and two more units that value an upright pole, as training would."""
     hidden, output = linear_weights(gains)
+    lean = [0.0, 0.0, 10.0, 2.0]
+    return [*hidden, lean, lean], [0.0, 0.0, 0.0, 1.5, -1.5], [[*row, upright, -upright] for row in output]
+
+
+def model_json(gains=GAINS, upright=4.0):
+    hidden, bias, output = valued_weights(gains, upright)
     return json.dumps(
         [
-            {"type": "linear", "units": 3, "weights": hidden, "bias": [0.0] * 3},
-            {"type": "tanh", "units": 3},
+            {"type": "linear", "units": 5, "weights": hidden, "bias": bias},
+            {"type": "tanh", "units": 5},
             {"type": "linear", "units": 2, "weights": output, "bias": [0.0] * 2},
         ]
     )
 
 
-LOAD_JSON = "layers = json.load(open('model.json')); W1, W2 = layers[0]['weights'], layers[2]['weights']"
+LOAD_JSON = "layers = json.load(open('model.json')); W1, W2 = layers[0]['weights'][:3], layers[2]['weights']"
 NETWORK = "int(dot(W2[1], hidden(s)) > dot(W2[0], hidden(s)))"
 BY_HAND = "int(s[2] + 0.5 * s[3] > 0)"
 
 
-def program(load=LOAD_JSON, action=NETWORK, each_act="pass"):
+def program(load=LOAD_JSON, action=NETWORK, each_act="pass", values=None):
     return f"""\
 import json, math, os, pickle, random, struct, sys, time
 dot = lambda a, b: sum(x * y for x, y in zip(a, b))
@@ -47,6 +55,8 @@ for count, line in enumerate(sys.stdin):
     if word == "act":
         {each_act}
         reply = " ".join(str({action}) for s in zip(*[iter(numbers)] * 4))
+    elif word == "act-values":
+        reply = " ".join(str(value) for s in zip(*[iter(numbers)] * 4) for value in {values or '[]'}) or "unknown"
     elif word == "new":
         q, gamma = [[0.0] * int(numbers[1]) for _ in range(int(numbers[0]))], numbers[2]
     elif word == "learn":

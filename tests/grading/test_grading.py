@@ -14,7 +14,7 @@ from qgrader.assignment import Assignment, Environment, ModelRules
 from qgrader.checks.attempt import Attempt
 from qgrader.grading import grade_submission
 from qgrader.results import Report
-from tests.grading.agents import NO_CHAIN, grade, linear_weights, model_json, points, program, submission
+from tests.grading.agents import FIVE, NO_CHAIN, grade, valued_weights, model_json, points, program, submission
 from tests.support import codes, only, qgrade, write_tree
 
 MODEL_ONLY = {"main.py": ""}
@@ -22,15 +22,15 @@ MODEL_ONLY = {"main.py": ""}
 
 def npz():
     file = io.BytesIO()
-    hidden, output = linear_weights()
-    np.savez(file, W1=hidden, b1=np.zeros(3), W2=output, b2=np.zeros(2))
+    hidden, bias, output = valued_weights()
+    np.savez(file, W1=hidden, b1=bias, W2=output, b2=np.zeros(2))
     return file.getvalue()
 
 
 def test_the_report_is_repeatable_and_keeps_the_seed_and_the_folder(tmp_path):
     folder = submission(tmp_path)
     before = digest(folder)
-    reports = [grade_submission(folder, Assignment(seed=987654321987654321)) for _ in range(2)]
+    reports = [grade_submission(folder, replace(FIVE, seed=987654321987654321)) for _ in range(2)]
     first, second = (msgspec.json.encode(replace(report, timing={})) for report in reports)
     assert first == second
     assert b"987654321" not in first
@@ -68,7 +68,7 @@ def test_staff_can_waive_hygiene(tmp_path):
     ],
 )
 def test_a_crash_shows_the_programs_own_message(tmp_path, source, code, place, quoted):
-    report = grade(tmp_path, {"main.py": source}, Assignment())
+    report = grade(tmp_path, {"main.py": source}, FIVE)
     (finding,) = report.check("start").findings
     assert (finding.code, finding.place) == (code, place)
     assert quoted in finding.output
@@ -77,8 +77,8 @@ def test_a_crash_shows_the_programs_own_message(tmp_path, source, code, place, q
 
 @pytest.mark.parametrize("action", ["2", "'left'", "float('nan')", "'1 1'", "[1]"])
 def test_after_nonsense_the_model_plays_and_the_chain_still_runs(tmp_path, action):
-    report = grade(tmp_path, {"main.py": program(action=action)}, Assignment())
-    assert (report.score, codes(report)) == (100, ["bad-reply"])
+    report = grade(tmp_path, {"main.py": program(action=action)}, FIVE)
+    assert (report.score, codes(report.check("start"))) == (90, ["bad-reply"])
     assert report.check("balance").metrics["player"] == "model"
 
 
@@ -90,7 +90,7 @@ def test_debug_prints_and_loose_replies_do_no_harm(tmp_path):
 
 def test_a_program_for_another_game_fails_start_but_still_learns(tmp_path):
     source = program().replace('reply = "ready"', 'reply = "unknown" if word == "hello" else "ready"')
-    report = grade(tmp_path, {"main.py": source}, Assignment())
+    report = grade(tmp_path, {"main.py": source}, FIVE)
     assert points(report) == {"build": 10, "start": 0, "model": 10, "balance": 40, "chain": 30}
 
 

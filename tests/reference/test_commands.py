@@ -4,7 +4,7 @@ import pytest
 from qlearner.qfunctions import saved_model
 from qlearner.recipes import RECIPES, Shape
 
-from qgrader.cli.game_options import Game
+from qgrader.cli.games import OWN_GAMES
 from qgrader.cli.learning_curve import draw_curve
 from qgrader.cli.reference import QFunctionName
 from qgrader.games import GAMES
@@ -12,7 +12,7 @@ from tests.support import qgrade
 
 
 def test_the_command_line_names_every_game_and_q_function():
-    assert list(Game) == list(GAMES) == list(RECIPES)
+    assert list(OWN_GAMES) == list(GAMES) == list(RECIPES)
     assert list(QFunctionName) == list(Shape)
 
 

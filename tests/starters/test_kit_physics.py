@@ -72,7 +72,7 @@ def test_a_kit_steps_as_the_grader_does(language, name, tmp_path):
     printed = np.loadtxt(run.stdout.splitlines())
     moves = printed[:, 0]
     after = game.step(states, moves)
-    assert game.legal(moves).all()
+    assert np.isin(moves, range(game.actions)).all() if game.actions else np.isfinite(moves).all()
     assert set(np.sign(game.force(moves))) == {-1, 1}
     assert 0 < game.ended(after).mean() < 1
     expected = np.column_stack([after, game.tilt(after), game.ended(after)])

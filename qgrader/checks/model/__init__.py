@@ -1,26 +1,34 @@
-"""model: the archive holds a saved model, and that is what plays."""
+"""model: the archive holds a saved model, that is what plays, and its weights were learned."""
 
 from qgrader.checks.attempt import Attempt
 from qgrader.checks.model.originality import reference_findings
-from qgrader.checks.model.who_plays import cast
+from qgrader.checks.model.who_plays import who_plays
 from qgrader.checks.outcome import Outcome
 
-_SUMMARIES = {"no-model": "No saved model", "model-not-used": "The saved model is not what plays"}
+_SUMMARIES = {
+    "no-model": "No saved model",
+    "model-not-used": "The saved model is not what plays",
+    "model-not-learned": "The weights are not shown to be learned",
+    "model-unverified": "Could not tell what plays",
+    "program-differs-from-model": "The program plays worse than its saved model",
+}
 
 
 def check(attempt: Attempt) -> Outcome:
-    casting = attempt.once(cast)
-    findings = [*casting.faults, *reference_findings(attempt.submission, attempt.models)]
-    if casting.faults and not (attempt.assignment.points.balance or attempt.assignment.points.chain):
-        findings += attempt.unreported_failure()
-    metrics = {"file": casting.file}
-    if casting.faults:
-        summary = _SUMMARIES.get(casting.faults[0].code, "The saved model could not be played")
-        return Outcome("failed", summary, findings, metrics)
-    if casting.player == "model":
-        message = f"Loaded {casting.file}"
-    elif casting.file:
-        message = f"The program's moves agree with {casting.file}"
+    played, assignment = attempt.once(who_plays), attempt.assignment
+    findings = [*played.faults, *reference_findings(attempt.submission, attempt.models)]
+    metrics = {"file": played.file}
+    if played.faults:
+        if not assignment.rubric.keys() & {assignment.play_check, "chain"}:
+            findings += attempt.unreported_failure()
+        summary = _SUMMARIES.get(played.faults[0].code, "The saved model could not be played")
+        return Outcome("failed", summary, findings, metrics, played.model_credit)
+    if played.player == "model":
+        message = f"Loaded {played.file}" + (
+            f" with {played.activation_source}" if played.activation_source else ""
+        )
+    elif played.file:
+        message = f"The program's moves agree with {played.file}"
     else:
         message = "The program's moves depend on its saved numbers"
     return Outcome("passed", message, findings, metrics)

@@ -1,27 +1,23 @@
 """Two proofs that a program's actions come from its saved model: agreement, and scrambling."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from qgrader.checks.attempt import Attempt
 from qgrader.errors import GraderError, SubmissionError
-from qgrader.models import Network, SavedModel, Shape
+from qgrader.models import Network, SavedModel
 from qgrader.players.episodes import Act, Episodes
-from qgrader.players.saved_model import fits, greedy
-from qgrader.players.summary import capped_mean
-
-if TYPE_CHECKING:
-    from qgrader.checks.attempt import Attempt
+from qgrader.players.saved_model import activation_in_source, fits, playable
 
 T = TypeVar("T")
 
 _MOVES_COMPARED = 2000
 # Single and double precision may break a near tie differently.
-_AGREEMENT = 0.995
+AGREEMENT = 0.995
 # Over four standard errors of the difference between two samples of 2,000 random moves.
 _CLEAR_CHANGE = 0.07
 _SCRAMBLES = 3
@@ -29,55 +25,107 @@ _SCRAMBLES = 3
 _SCRAMBLES_FOR_ONE_ACTION = 10
 
 
-def agreeing_network(models: list[SavedModel], episodes: Episodes) -> tuple[Network, str] | None:
+class Sample:
+    """Observations from all through a program's play, and the actions that it took."""
+
+    def __init__(self, attempt: Attempt, episodes: Episodes) -> None:
+        self._attempt, self.episodes, game, moves = attempt, episodes, episodes.game, episodes.moves
+        # A program that ran out of time must have time to answer these twice.
+        count = min(_MOVES_COMPARED, len(moves.actions) // (3 if episodes.failure else 1) or 1)
+        # Requests as large as the first, for a program that can handle no other size or tells them apart.
+        self.request_size = min(game.episodes, game.at_once)
+        count = count // self.request_size * self.request_size or count
+        chosen = np.sort(np.random.default_rng(0).choice(len(moves.actions), count, replace=False))
+        self.observations, self.played = moves.observations[chosen], moves.actions[chosen]
+
+    def answers(self, act: Act) -> np.ndarray:
+        starts = range(0, len(self.observations), self.request_size)
+        return np.concatenate([act(self.observations[at : at + self.request_size]) for at in starts])
+
+    @cached_property
+    def repeats(self) -> tuple[np.ndarray, np.ndarray]:
+        """The program's answers to the very same requests, twice."""
+        try:
+            act = self._attempt.program_player()
+            return self.answers(act), self.answers(act)
+        except SubmissionError:
+            return self.played, self.played
+
+    @property
+    def noise(self) -> float:
+        """How much the program's answers change by themselves."""
+        change = self.episodes.game.difference(*self.repeats)
+        return change if change > 1e-4 else 0.0
+
+
+def agreement(values: np.ndarray, actions: np.ndarray) -> float:
+    """The share of these actions that have the best value."""
+    rows = np.arange(len(values))
+    is_best = values >= values.max(axis=1, keepdims=True)
+    # A tie may go either way, unless most are ties: a table of zeros would agree with anything.
+    if np.mean(is_best.sum(axis=1) > 1) > 0.5:
+        return float(np.mean(values.argmax(axis=1) == actions))
+    return float(is_best[rows, actions].mean())
+
+
+def agreeing_network(attempt: Attempt, sample: Sample) -> tuple[Network, str] | None:
     """A saved network that makes the moves that the program made, and its file."""
-    if episodes.game.name != "cartpole":
-        return None
-    observations, actions = _sample(episodes)
-    for model in models:
-        if model.network is None or not fits(model.network, Shape(4, 2)):
-            continue
-        # Trying each activation guesses nothing: the program's own moves confirm or refute it.
-        for activation in ("relu", "tanh", "sigmoid") if model.network.needs_activation else (None,):
-            network = model.network.with_activation(activation) if activation else model.network
-            try:
-                if np.mean(greedy(network)(observations) == actions) >= _AGREEMENT:
+    for model in attempt.models:
+        # We may be unable to run this format here, and scrambling does not need to.
+        with suppress(GraderError, SubmissionError):
+            for network in readings(attempt, model):
+                if _agrees(network(sample.observations), sample):
                     return network, model.name
-            except (GraderError, SubmissionError):
-                break  # We cannot run this format here, and scrambling does not need to.
     return None
 
 
-def depends_on(attempt: Attempt, files: list[str], episodes: Episodes) -> bool:
-    """Whether the program acts differently, or fails, once the numbers in these files are scrambled."""
-    observations, actions = _sample(episodes)
-    game, rules = episodes.game, attempt.assignment.balance
+def readings(attempt: Attempt, model: SavedModel) -> Iterator[Network]:
+    """The model with each likely activation. That guesses nothing, where moves confirm or refute it."""
+    shape = attempt.shape
+    if not (shape and model.network and fits(model.network, shape)):
+        return
+    if not model.network.needs_activation:
+        yield playable(model, None, shape)
+        return
+    for activation in ("relu", "tanh", "sigmoid"):
+        yield playable(model, activation, shape)
+    if named := activation_in_source(attempt.submission):
+        yield playable(model, named[0], shape)
 
-    def answers(act: Act) -> NDArray[Any]:
-        # As many carts a request as in the episodes, so that the two cannot be told apart by size.
-        carts = range(0, len(observations), rules.episodes)
-        return game.force(np.concatenate([act(observations[at : at + rules.episodes]) for at in carts]))
 
+def _agrees(values: np.ndarray, sample: Sample) -> bool:
+    share = agreement(values, sample.played)
+    if share >= AGREEMENT or share < 0.7 or not sample.noise:
+        return share >= AGREEMENT
+    # It still explores. Where it gives one action three times running, that is its greedy one.
+    steady = (sample.played == sample.repeats[0]) & (sample.played == sample.repeats[1])
+    return bool(steady.mean() > 0.5) and agreement(values[steady], sample.played[steady]) >= AGREEMENT
+
+
+def depends_on(attempt: Attempt, files: list[str], sample: Sample) -> bool | None:
+    """Whether the program acts differently, or fails, once these files are scrambled. None: cannot tell."""
+    game, own = sample.episodes.game, sample.repeats[0]
     # A program may act at random, so a change counts only beside a run with nothing scrambled.
-    control = _trial(attempt, [], 0, lambda act: (answers(act), answers(act)))
+    control = _trial(attempt, [], 0, lambda act: (sample.answers(act), sample.answers(act)))
     if control is None:
-        return False  # It fails with nothing scrambled, so a failure would prove nothing.
-    played = game.force(actions)
-    between_runs, within_run = _difference(control[0], played), _difference(*control)
+        return None  # It fails with nothing scrambled, so a failure would prove nothing.
+    between_runs, within_run = game.difference(control[0], own), game.difference(*control)
 
     def acts_differently(seed: int) -> bool:
-        scrambled = _trial(attempt, files, seed, answers)
-        return scrambled is None or _difference(scrambled, played) > between_runs + _CLEAR_CHANGE
+        scrambled = _trial(attempt, files, seed, sample.answers)
+        return scrambled is None or game.difference(scrambled, own) > between_runs + _CLEAR_CHANGE
 
     def plays_worse(seed: int) -> bool:
-        seconds = _trial(attempt, files, seed, lambda act: capped_mean(attempt.play(act), rules))
-        return seconds is None or seconds < capped_mean(episodes, rules) / 2
+        credit = _trial(attempt, files, seed, lambda act: attempt.play(act).credit)
+        return credit is None or credit < sample.episodes.credit / 2
 
     # A program that repeats itself within a run has no noise to allow for.
-    if between_runs > within_run + (_CLEAR_CHANGE if within_run else 1 - _AGREEMENT):
+    if between_runs > within_run + (_CLEAR_CHANGE if within_run else 1 - AGREEMENT):
         # It trains anew at each start. Its moves always change, so only its skill can show the file's part.
+        if not sample.episodes.credit:
+            return None
         return sum(map(plays_worse, range(_SCRAMBLES))) > _SCRAMBLES / 2
-    return any(map(acts_differently, range(_SCRAMBLES if np.ptp(played) else _SCRAMBLES_FOR_ONE_ACTION)))
+    return any(map(acts_differently, range(_SCRAMBLES if np.ptp(own) else _SCRAMBLES_FOR_ONE_ACTION)))
 
 
 def _trial(attempt: Attempt, files: list[str], seed: int, measure: Callable[[Act], T]) -> T | None:
@@ -90,24 +138,6 @@ def _trial(attempt: Attempt, files: list[str], seed: int, measure: Callable[[Act
         if trial.start_failure:
             return None
         try:
-            return measure(trial.program_player(attempt.assignment.limits.run_seconds))
+            return measure(trial.program_player())
         except SubmissionError:
             return None
-
-
-def _sample(episodes: Episodes) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Observations from all through the play, with the actions taken."""
-    moves = episodes.moves
-    # A program that ran out of time must have time to answer these twice.
-    count = min(_MOVES_COMPARED, len(moves.actions) // (3 if episodes.failure else 1) or 1)
-    # Whole requests, for a program that can only handle as many carts as it first met.
-    carts = len(episodes.seconds)
-    count = count // carts * carts or count
-    chosen = np.sort(np.random.default_rng(0).choice(len(moves.actions), count, replace=False))
-    return episodes.game.observe(moves.states[chosen]), moves.actions[chosen]
-
-
-def _difference(forces: NDArray[Any], others: NDArray[Any]) -> float:
-    """From 0 to 1. With two opposite forces, the share of moves that differ."""
-    size = np.abs(forces).sum() + np.abs(others).sum()
-    return float(np.abs(forces - others).sum() / size) if size else 0.0

@@ -1,128 +1,169 @@
-"""Whose play counts: the program's if its actions come from a saved model, or else the saved model's."""
+"""Whose play counts: the program's if its actions come from a learned model, or else the saved model's."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from qgrader.checks.model.integrity import agreeing_network, depends_on
+from qgrader.checks.attempt import Attempt
+from qgrader.checks.model import learned, refusals, slips
+from qgrader.checks.model.integrity import Sample, agreeing_network, depends_on
 from qgrader.errors import SubmissionError
-from qgrader.models import Network, Shape
-from qgrader.models.refusals import MAX_BYTES
-from qgrader.players.episodes import Episodes
-from qgrader.players.saved_model import choose, greedy, playable
-from qgrader.players.summary import capped_mean
+from qgrader.models import Network
+from qgrader.players.episodes import Episodes, play_until_clear
+from qgrader.players.saved_model import activation_in_source, choose, greedy, playable
 from qgrader.results import Finding
 
-if TYPE_CHECKING:
-    from qgrader.checks.attempt import Attempt
+# Most models are small and most big files are logs, which are slow to scramble.
+_SMALL_BYTES = 2_000_000
 
 
-class Casting(NamedTuple):
+class Performance(NamedTuple):
     # "program", "model", or None when nothing can play.
     player: str | None = None
     episodes: Episodes | None = None
     # The network behind the play and its file, where it is known to take raw observations.
     network: Network | None = None
     file: str | None = None
-    # What fails the model check.
+    # Where its activation was found, if neither the file nor the assignment names it.
+    activation_source: str | None = None
+    # What fails the model check, and the share of that check's points that is earned.
     faults: tuple[Finding, ...] = ()
-    # How the program failed at its first `act`.
-    refusal: Finding | None = None
+    model_credit: float = 0.0
+    # False when the play was seen, but earns nothing.
+    counts: bool = True
+    # What the play check should say of the program's way of playing.
+    notes: tuple[Finding, ...] = ()
+
+    def failing(self, *faults: Finding, model_credit: float = 0.0) -> "Performance":
+        return self._replace(faults=(*faults, *self.faults), model_credit=model_credit)
+
+    def worth(self, attempt: Attempt) -> float:
+        rubric = attempt.assignment.rubric
+        play = self.episodes.credit if self.episodes and self.counts else 0
+        play_points = rubric.get(attempt.assignment.play_check, 0) * play
+        return round(rubric.get("model", 0) * self.model_credit + play_points, 6)
 
 
-_SMALL_BYTES = 2_000_000
-_LFS_POINTER = b"version https://git-lfs."
-_NO_MODEL = Finding(
-    "no-model",
-    "error",
-    "The submission holds no saved model.",
-    "Train first, save the network's weights to a file, and put that file in the archive. "
-    "If you pack from git, see that it does not ignore the file.",
-)
-_NOT_USED = Finding(
-    "model-not-used",
-    "review",
-    "Your program's actions do not come from a saved file in the submission, so its play earns nothing.",
-    "Load the saved network at start, and pick each action from its outputs. "
-    "Do not train again, explore, or use a hand-written rule when QGRADE is set.",
-)
-_ONE_ACTION = replace(
-    _NOT_USED,
-    message="Your program always makes the same move, even when the numbers in its files are scrambled.",
-    hint="Print the weights after loading. If they are all zero or NaN, training failed: lower the learning "
-    "rate, and save after training. Otherwise pick each action from the network's outputs.",
-)
-_OWN_FORMAT = Finding(
-    "unsupported-model",
-    "review",
-    "Only your program can play this model, and the program did not play.",
-    "Fix the program first. The model and balance checks will then run.",
-)
-
-
-def cast(attempt: Attempt) -> Casting:
-    rules = attempt.assignment.balance
-    if attempt.start_failure or not attempt.program().plays_game:
+def who_plays(attempt: Attempt) -> Performance:
+    """Full marks need a working program and a good model. A program that half works scores no less than one
+    that does not run, for which the saved model plays."""
+    episodes = attempt.program_episodes
+    if not episodes or not len(episodes.moves.actions):
         return _saved_model(attempt)
-    episodes = attempt.play(attempt.program_player(attempt.assignment.limits.run_seconds))
-    if not len(episodes.moves.actions):
-        return _saved_model(attempt)._replace(refusal=episodes.failure)
-    if agreeing := agreeing_network(attempt.models, episodes):
-        return Casting("program", episodes, *agreeing)
-    if not attempt.assignment.points.model:
-        return Casting("program", episodes)
-    files = _number_files(attempt)
-    if not files:
-        # Staff need only look where the missing file has cost the program's play some points.
-        would_earn = capped_mean(episodes, rules) > rules.floor_seconds
-        return Casting(faults=(_NO_MODEL, _NOT_USED) if would_earn else (_NO_MODEL,))
-    if any(depends_on(attempt, batch, episodes) for batch in _small_then_all(attempt, files)):
-        return Casting("program", episodes)
-    understudy = _saved_model(attempt)
-    reasons = [fault for fault in understudy.faults if fault.code != _OWN_FORMAT.code]
-    if len(set(episodes.moves.actions.tolist())) > 1:
-        return understudy._replace(faults=(_NOT_USED, *reasons))
+    sample = Sample(attempt, episodes)
+    if attempt.assignment.play_check in attempt.assignment.rubric:
+        episodes = play_until_clear(
+            episodes, lambda count: attempt.program_player(count / attempt.game.episodes)
+        )
+    agreeing = agreeing_network(attempt, sample)
+    network, file = agreeing or (None, None)
+    program = Performance("program", episodes, network, file, model_credit=1)
+    # Where the network makes every move of a program that passes, there is no need to ask twice.
+    is_exact = network and (greedy(network)(sample.observations) == sample.played).all()
+    if not is_exact and sample.noise:
+        program = program._replace(notes=(slips.explores(sample),))
+
+    stand_in = cache(lambda: _stand_in(attempt, agreeing))
+    may_differ = not episodes.passed and (not agreeing or episodes.failure or program.notes)
+    if may_differ and stand_in().worth(attempt) > program.worth(attempt):
+        model = stand_in()
+        assert model.network and model.file
+        causes = (*filter(None, [episodes.failure]), *program.notes)
+        return model.failing(
+            slips.differs(attempt, sample, model.network, model.file),
+            *causes,
+            model_credit=model.model_credit,
+        )
+
+    if "model" in attempt.assignment.rubric:
+        program = _with_proof(attempt, program, sample)
+    if not program.faults or agreeing or program.faults == (refusals.NO_MODEL,):
+        return program
+    model = stand_in()
+    if model.player and (not program.player or model.worth(attempt) > program.worth(attempt)):
+        return model.failing(*map(refusals.beside_stand_in, program.faults), model_credit=model.model_credit)
+    if program.player:
+        return program
+    reasons = [
+        fault for fault in model.faults if fault != refusals.OWN_FORMAT and fault not in program.faults
+    ]
     # Weights that are all zero or NaN give one action, scrambled or not, however honestly they are used.
-    if any(reason.code == _NO_MODEL.code for reason in reasons):
-        return understudy
-    return understudy._replace(faults=(_ONE_ACTION, *reasons))
+    if program.faults == (refusals.ONE_ACTION,) and any(reason.code == "no-model" for reason in reasons):
+        return model
+    return program._replace(faults=(*program.faults, *reasons))
 
 
-def _saved_model(attempt: Attempt) -> Casting:
-    if not attempt.models or attempt.assignment.balance.game != "cartpole":
-        return Casting(faults=(_OWN_FORMAT if _number_files(attempt) else _no_model(attempt),))
-    try:
-        model = choose(attempt.models, attempt.submission, Shape(4, 2))
-        network = playable(model, attempt.assignment.model.activation, Shape(4, 2))
-    except SubmissionError as error:
-        return Casting(faults=(error.finding,))
+def _with_proof(attempt: Attempt, program: Performance, sample: Sample) -> Performance:
+    """The program's performance, failed where it is not shown to come from a saved and learned model."""
+    if program.network:
+        return _with_learning(attempt, program, sample)
+    files, too_large = refusals.number_files(attempt)
+    if not files and not too_large:
+        # Staff need only look where the missing file has cost the program's play some points.
+        unused = [refusals.NOT_USED] if sample.episodes.credit else []
+        return Performance(faults=(refusals.no_model(attempt), *unused))
+    small = [name for name in files if (attempt.submission.root / name).stat().st_size <= _SMALL_BYTES]
+    is_used: bool | None = False
+    for batch in filter(None, [small, files * (files != small)]):
+        if (is_used := depends_on(attempt, batch, sample)) is not False:
+            break
+    if is_used:
+        return _with_learning(attempt, program, sample)
+    if is_used is None or too_large:
+        return program.failing(refusals.unverified(too_large if is_used is False else []))
+    return Performance(
+        faults=(refusals.NOT_USED if len(set(sample.played.tolist())) > 1 else refusals.ONE_ACTION,)
+    )
+
+
+def _with_learning(attempt: Attempt, performance: Performance, sample: Sample | None) -> Performance:
+    rubric, episodes = attempt.assignment.rubric, performance.episodes
+    if not episodes or "model" not in rubric or attempt.game.name not in learned.DOOMED:
+        return performance
+    states = learned.probes(episodes)
+    if performance.network:
+        values = performance.network(states)
+    else:
+        assert sample
+        try:
+            values = learned.program_values(attempt, sample, states, needed="network" in rubric)
+        except SubmissionError as error:
+            return (
+                performance.failing(refusals.NO_VALUES, error.finding) if "network" in rubric else performance
+            )
+    fault = learned.not_learned(episodes, values, performance.file)
+    return performance._replace(counts=False).failing(fault) if fault else performance
+
+
+def _stand_in(attempt: Attempt, agreeing: tuple[Network, str] | None) -> Performance:
+    """The saved model in place of a program that runs, which costs what a failed `start` would."""
+    model, rubric = _saved_model(attempt, agreeing), attempt.assignment.rubric
+    left = max(1 - rubric.get("start", 0) / rubric.get("model", 1), 0.0)
+    return model._replace(model_credit=model.model_credit * left)
+
+
+def _saved_model(attempt: Attempt, known: tuple[Network, str] | None = None) -> Performance:
+    shape, source = attempt.shape, None
+    if not attempt.models or not shape:
+        return Performance(faults=(refusals.nothing_to_play(attempt),))
+    if known:
+        network, file = known
+    else:
+        try:
+            model = choose(attempt.models, attempt.submission, shape, attempt.options.model)
+            activation: str | None = attempt.assignment.model.activation
+            is_open = not activation and model.network and model.network.needs_activation
+            if is_open and (named := activation_in_source(attempt.submission)):
+                activation, path, line = named
+                source = f"{activation}, as {path}{f':{line}' if line else ''} names"
+            network, file = playable(model, activation, shape), model.name
+        except SubmissionError as error:
+            return Performance(faults=(error.finding,))
     episodes = attempt.play(greedy(network))
     if episodes.failure:  # Only running an ONNX graph shows whether it can be run.
-        return Casting(faults=(episodes.failure,))
-    return Casting("model", episodes, network, model.name)
-
-
-def _no_model(attempt: Attempt) -> Finding:
-    for name in attempt.submission.files:
-        with open(attempt.submission.root / name, "rb") as file:
-            if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
-                message = "This file is only a Git LFS pointer, so the submission holds no saved model."
-                hint = "Run `git lfs pull`, and pack that folder. A download from GitHub may hold pointers."
-                return replace(_NO_MODEL, message=message, hint=hint, path=name)
-    return _NO_MODEL
-
-
-def _number_files(attempt: Attempt) -> list[str]:
-    from qgrader.models.scramble import find_number_files
-
-    found = find_number_files(attempt.submission.root, attempt.submission.files)
-    return sorted({*found, *(model.name for model in attempt.models)})
-
-
-def _small_then_all(attempt: Attempt, files: list[str]) -> list[list[str]]:
-    """Most models are small and most big files are logs, which are slow to scramble."""
-    sizes = {name: (attempt.submission.root / name).stat().st_size for name in files}
-    small, readable = ([name for name in files if sizes[name] <= most] for most in (_SMALL_BYTES, MAX_BYTES))
-    return [small] * bool(small) + [readable] * (readable != small)
+        return Performance(faults=(replace(episodes.failure, path=file),))
+    episodes = play_until_clear(episodes, lambda count: greedy(network))
+    return _with_learning(
+        attempt, Performance("model", episodes, network, file, source, model_credit=1), None
+    )

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from qgrader.assignment import BalanceRules
+from qgrader.checks.play.returns import ONE_ACTION_HINT
+from qgrader.games import CartGame
 from qgrader.models import Network
-from qgrader.players.episodes import FELL, OFF_TRACK, Episodes
+from qgrader.players.episodes import Episodes
 from qgrader.results import Finding
 
 # Cart-pole states: upright and calm, and about to fall, each to both sides.
@@ -13,7 +14,7 @@ _BAD_STATES = np.array([[0, -1, 0.19, 1.5], [0, 1, -0.19, -1.5]], dtype=np.float
 _FEWEST_MOVES = 20
 
 
-def value_gap(network: Network | None) -> dict[str, float]:
+def good_and_bad_values(network: Network | None) -> dict[str, float]:
     """The best Q-value in good states and in bad ones."""
     if network is None:
         return {}
@@ -21,20 +22,22 @@ def value_gap(network: Network | None) -> dict[str, float]:
     return {"good_state_value": round(good, 4), "bad_state_value": round(bad, 4)}
 
 
-def diagnose(episodes: Episodes, network: Network | None, rules: BalanceRules) -> list[Finding]:
-    early = episodes.endings[episodes.seconds < rules.target_seconds]
-    fell, off_track = int((early == FELL).sum()), int((early == OFF_TRACK).sum())
+def diagnose(episodes: Episodes, network: Network | None) -> list[Finding]:
+    seconds = episodes.game.cap if np.isfinite(episodes.game.cap) else episodes.game.target
+    fell, off_track = (
+        int(episodes.ended(how)[episodes.returns < seconds].sum()) for how in ("fell", "off-track")
+    )
     if not fell + off_track:
         return []  # The program failed first, and that finding says why.
     tally = (
-        f"Of {len(episodes.seconds):,} episodes, {fell:,} ended with the pole down"
+        f"Of {len(episodes.returns):,} episodes, {fell:,} ended with the pole down"
         + (f" and {off_track:,} off the track" if off_track else "")
-        + f" before {rules.target_seconds:g} s."
+        + f" before {seconds:g} s."
     )
     code, cause, hint = _cause(episodes, off_track > fell)
     findings = [Finding(code, "error", f"{cause} {tally}".strip(), hint)]
 
-    gap = value_gap(network)
+    gap = good_and_bad_values(network)
     if gap and gap["good_state_value"] <= gap["bad_state_value"]:
         message = (
             f"The network values an upright pole at {gap['good_state_value']:.3g} and a falling one at "
@@ -47,14 +50,14 @@ def diagnose(episodes: Episodes, network: Network | None, rules: BalanceRules) -
 
 def _cause(episodes: Episodes, mostly_off_track: bool) -> tuple[str, str, str]:
     game, moves = episodes.game, episodes.moves
-    forces, tilts = game.force(moves.actions), game.tilt(moves.states)
+    assert isinstance(game, CartGame)
+    forces, tilts = game.force(moves.actions), game.tilt(moves.observations)
     if not np.ptp(forces):
         what = "pushed right" if forces[0] > 0 else "pushed left" if forces[0] < 0 else "used no force"
         return (
             "one-action-only",
             f"Every move was the same: it always {what}.",
-            "Print the Q-values in a few states. If they never change order, the network is untrained, "
-            "saturated by unscaled inputs, or not loaded.",
+            ONE_ACTION_HINT,
         )
     # Pushing mostly one way tips the pole the other way, so the fault must show on both sides.
     sides = [forces[tilts * side > np.median(np.abs(tilts))] * side for side in (1, -1)]

@@ -1,5 +1,6 @@
 """What the cart games have in common."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -47,6 +48,9 @@ class CartGame(Game):
     def ended(self, states: np.ndarray) -> np.ndarray:
         over: np.ndarray = (np.abs(self.tilt(states)) > self.fallen_radians) | self.off_track(states)
         return over
+
+    def steps_in(self, seconds: float) -> int:
+        return math.ceil(seconds / self.step_seconds - 1e-9)
 
     def begin(self, seeds: Sequence[int]) -> Batch:
         return _Carts(self, seeds)

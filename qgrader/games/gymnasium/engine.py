@@ -78,7 +78,7 @@ def make_first(name: str, options: dict[str, Any]) -> Env:
     except (gymnasium.error.DependencyNotInstalled, ImportError) as error:
         raise UsageError(
             f"{name} needs a package that is not installed: {_told(error)}",
-            "Install it in the Python that runs qgrade. For Box2D, in qgrade's folder: pip install '.[gymnasium]'",
+            "Install it in the Python that runs qgrade. For Box2D: pip install 'gymnasium[box2d]'",
         ) from error
     except Exception as error:
         cause = _told(error).partition(" was raised from the environment creator")[0].rstrip(".")
@@ -93,7 +93,7 @@ def make_first(name: str, options: dict[str, Any]) -> Env:
     if too_many_states or observation_size(observed) > _MOST_NUMBERS:
         raise UsageError(
             f"The observations of {name} are pictures, or otherwise too large for qgrade.",
-            f"Choose a game that gives up to {_MOST_NUMBERS:,} numbers, or one of up to {_MOST_STATES:,} states.",
+            f"Choose a game of up to {_MOST_NUMBERS:,} numbers, or up to {_MOST_STATES:,} states.",
         )
     return env
 
@@ -114,9 +114,9 @@ def flatten(space: spaces.Space[Any], observations: list[Any]) -> np.ndarray:
     if isinstance(space, spaces.Tuple | spaces.Dict):
         parts = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
         return np.hstack([flatten(part, [whole[key] for whole in observations]) for key, part in parts])
-    rows = np.array(observations).reshape(len(observations), -1)
+    rows: np.ndarray = np.array(observations).reshape(len(observations), -1)
     if isinstance(space, spaces.Discrete):
-        return rows.astype(int) - int(space.start)
+        rows = rows.astype(int) - int(space.start)
     return rows if rows.dtype.kind == "f" else rows.astype(int)
 
 

@@ -9,13 +9,11 @@ import numpy as np
 from gymnasium import spaces
 
 from qgrader.assignment import PlayRules
-from qgrader.errors import UsageError
 from qgrader.games import CUT_SHORT, Batch, Game
 from qgrader.games.gymnasium import engine, goals
 from qgrader.games.gymnasium.engine import Env
 from qgrader.games.gymnasium.pictures import film
 
-_EPISODES_AT_ONCE = 100
 _TIMEOUT = 0
 # What it means when a game ends by itself: with a reward above zero, and otherwise.
 _ENDINGS = {
@@ -37,6 +35,7 @@ KNOWN_FLOORS = {
 
 class GymnasiumGame(Game):
     actions: int
+    at_once = 100
 
     def __init__(self, rules: PlayRules) -> None:
         self.name, self._options = engine.registered_id(rules.game), rules.options
@@ -56,12 +55,7 @@ class GymnasiumGame(Game):
         self._has_tables = is_built_in and hasattr(env.unwrapped, "P")
         with engine.running(self.name):
             target = self._choose_goals(env, rules)
-        if target is None:
-            raise UsageError(
-                f"{self.name} names no return that solves it.",
-                "In an assignment file, set `target` under [play] to the mean return that earns full credit.",
-            )
-        self.target = target
+        self.target = math.inf if target is None else target
 
     def _choose_goals(self, env: Env, rules: PlayRules) -> float | None:
         """Sets the floor and the episodes, and returns the target."""
@@ -96,7 +90,7 @@ class GymnasiumGame(Game):
         return self.endings.index(self._own_endings[last_reward <= 0]) if ended else _TIMEOUT
 
     def begin(self, seeds: Sequence[int]) -> Batch:
-        count = min(len(seeds), _EPISODES_AT_ONCE)
+        count = min(len(seeds), self.at_once)
         with engine.running(self.name):
             first = self.make()
             if self._has_tables:  # Building them is slow, and play does not change them.
@@ -127,7 +121,9 @@ class _Environments(Batch):
     def step(self, actions: np.ndarray) -> None:
         game, totals, slots = self._game, self._totals, []
         with engine.running(game.name):
-            for (episode, env, _), action in zip(self._slots, (actions + game.first_action).tolist(), strict=True):
+            for (episode, env, _), action in zip(
+                self._slots, (actions + game.first_action).tolist(), strict=True
+            ):
                 observation, reward, ended, timed_out, _ = env.step(action)
                 totals[episode] += float(reward)
                 if not (ended or timed_out):
@@ -135,7 +131,10 @@ class _Environments(Batch):
                     continue
                 if not math.isfinite(totals[episode]):
                     raise ValueError("a reward is not a finite number")
-                self.returns[episode], self.endings[episode] = totals[episode], game.ending(ended, float(reward))
+                self.returns[episode], self.endings[episode] = (
+                    totals[episode],
+                    game.ending(ended, float(reward)),
+                )
                 if following := next(self._waiting, None):
                     slots.append(self._start(env, *following))
             self._slots = slots

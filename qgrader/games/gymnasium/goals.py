@@ -1,4 +1,4 @@
-"""A game's default target and floor: the best policy must pass, and play that ignores the game must not earn."""
+"""A game's default target and floor: the best policy must pass, and blind play must earn nothing."""
 
 import math
 from collections.abc import Callable
@@ -71,13 +71,17 @@ class Tables:
     def __init__(self, game: Any, max_steps: int) -> None:
         outcomes = [[game.P[state][action] for action in sorted(game.P[state])] for state in sorted(game.P)]
         most = max(len(move) for state in outcomes for move in state)
-        table = np.array([[[*move, *[(0, 0, 0, 0)] * (most - len(move))] for move in state] for state in outcomes])
+        table = np.array(
+            [[[*move, *[(0, 0, 0, 0)] * (most - len(move))] for move in state] for state in outcomes]
+        )
         self._chance, self._reward, self._goes_on = table[..., 0], table[..., 2], 1 - table[..., 3]
         self._next = table[..., 1].astype(int)
         self._starts, self._max_steps = game.initial_state_distrib, max_steps
 
     def best_play(self) -> Spread:
-        return self._spread(lambda means, values: np.take_along_axis(values, means.argmax(1)[:, None], 1)[:, 0])
+        return self._spread(
+            lambda means, values: np.take_along_axis(values, means.argmax(1)[:, None], 1)[:, 0]
+        )
 
     def blind_play(self) -> list[Spread]:
         def always(action: int, means: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -92,7 +96,9 @@ class Tables:
         for _ in range(self._max_steps):
             onward, onward_square = self._goes_on * mean[self._next], self._goes_on * square[self._next]
             means = (self._chance * (self._reward + onward)).sum(axis=2)
-            squares = (self._chance * (self._reward * (self._reward + 2 * onward) + onward_square)).sum(axis=2)
+            squares = (self._chance * (self._reward * (self._reward + 2 * onward) + onward_square)).sum(
+                axis=2
+            )
             before, mean, square = mean, choose(means, means), choose(means, squares)
             if np.array_equal(before, mean):
                 break

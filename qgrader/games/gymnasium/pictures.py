@@ -37,7 +37,7 @@ def film(make: Callable[[str], Env], seed: int, actions: list[int]) -> dict[str,
         return {}
     for frame in frames:
         frame.thumbnail(_FRAME_SIZE, Image.Resampling.BOX)
-    strip, file = Image.fromarray(np.concatenate(frames)), BytesIO()
+    strip, file = Image.fromarray(np.concatenate(list(map(np.asarray, frames)))), BytesIO()
     strip.quantize(_COLOURS, Image.Quantize.FASTOCTREE).save(file, "WEBP", lossless=True, quality=50)
     width, height = frames[0].size
     image = f"data:image/webp;base64,{b64encode(file.getvalue()).decode()}"
