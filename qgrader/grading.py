@@ -167,6 +167,15 @@ class _ScoreSheet:
         for name in checks:
             with self._checking(name):
                 self.outcomes[name] = _with_public_words(FUNCTIONS[name](attempt), FUNCTIONS[name], attempt)
+        self._doubt_the_command(checks, attempt)
+
+    def _doubt_the_command(self, checks: list[str], attempt: "Attempt") -> None:
+        """A run command that we had to guess may be why points were lost."""
+        lost = any(self.outcomes[name].status != "passed" for name in checks if name != "build")
+        if lost and attempt.submission.build_script() and not attempt.start_failure:
+            first = self.outcomes[checks[0]]
+            doubts = attempt.build.doubt(attempt.command)
+            self.outcomes[checks[0]] = replace(first, findings=[*first.findings, *doubts])
 
     @contextmanager
     def _checking(self, name: str) -> Iterator[None]:

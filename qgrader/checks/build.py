@@ -11,4 +11,5 @@ def check(attempt: Attempt) -> Outcome:
     if build.failure is None:
         return Outcome("passed", f"Built; runs with `{command}`", build.warnings, {"command": command})
     message = "Printed no run command" if build.failure.code == "no-run-command" else "The build failed"
+    message += f"; the rest is graded with `{command}`" if command else ""
     return Outcome("failed", message, [build.failure, *build.warnings], {"command": command})

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from qgrader.activations import Activation
 from qgrader.assignment import Assignment, ModelRules, load_assignment
 from qgrader.classroom.download import check_output_place, open_download
 from qgrader.classroom.inputs import Inputs, read_inputs
@@ -105,7 +106,7 @@ def grade_class(
 def _job(student: Student, inputs: Inputs, sandbox: bool) -> Job:
     assignment, override = inputs.assignment, inputs.overrides.get(student.id, Override())
     if override.activation:
-        assignment = replace(assignment, model=ModelRules(override.activation))
+        assignment = replace(assignment, model=ModelRules(Activation(override.activation)))
     return Job(
         student=f"{student.name} ({student.id})" if student.name else student.id,
         assignment=assignment,

@@ -10,7 +10,9 @@ from tests.support import FIVE_CHECKS, only, write_tree
 BUILD = "#!/bin/bash\necho 'To run: python3 main.py'\n"
 GAINS = [0.1173, 0.3519, 3.0471, 0.9832]
 FIVE = Assignment(points=FIVE_CHECKS)
-NO_CHAIN = Assignment(points=only(build=10, start=10, model=10, balance=40), balance=BalanceRules(episode_seconds=5))
+NO_CHAIN = Assignment(
+    points=only(build=10, start=10, model=10, balance=40), balance=BalanceRules(episode_seconds=5)
+)
 
 
 def linear_weights(gains=GAINS):
@@ -42,7 +44,7 @@ NETWORK = "int(dot(W2[1], hidden(s)) > dot(W2[0], hidden(s)))"
 BY_HAND = "int(s[2] + 0.5 * s[3] > 0)"
 
 
-def program(load=LOAD_JSON, action=NETWORK, each_act="pass", values=None):
+def program(load=LOAD_JSON, action=NETWORK, each_act="pass", values="[]"):
     return f"""\
 import json, math, os, pickle, random, struct, sys, time
 dot = lambda a, b: sum(x * y for x, y in zip(a, b))
@@ -56,7 +58,7 @@ for count, line in enumerate(sys.stdin):
         {each_act}
         reply = " ".join(str({action}) for s in zip(*[iter(numbers)] * 4))
     elif word == "act-values":
-        reply = " ".join(str(value) for s in zip(*[iter(numbers)] * 4) for value in {values or '[]'}) or "unknown"
+        reply = " ".join(str(v) for s in zip(*[iter(numbers)] * 4) for v in {values}) or "unknown"
     elif word == "new":
         q, gamma = [[0.0] * int(numbers[1]) for _ in range(int(numbers[0]))], numbers[2]
     elif word == "learn":

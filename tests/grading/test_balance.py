@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from qgrader.assignment import BalanceRules
 from qgrader.players.summary import interval
-from tests.grading.agents import GAINS, NO_CHAIN, grade, model_json, points, program
-from tests.support import codes
+from tests.grading.agents import BY_HAND, GAINS, NO_CHAIN, grade, model_json, points, program
+from tests.support import codes, only
 
 
 def model_only(tmp_path, gains, assignment=NO_CHAIN):
@@ -33,14 +33,15 @@ def test_names_why_it_fell(tmp_path, gains, cause):
 
 
 def test_says_when_falling_states_are_valued_higher(tmp_path):
-    balance = model_only(tmp_path, [0, 0, 1, 0])
+    balance = grade(tmp_path, {"main.py": "", "model.json": model_json([0, 0, 1, 0], -4)}).check("balance")
     assert balance.metrics["good_state_value"] < balance.metrics["bad_state_value"]
     assert "bad-states-valued-higher" in codes(balance)
 
 
 def test_credit_rises_from_the_floor_to_the_pass_mark(tmp_path):
-    crash_at_three_seconds = program(each_act="assert count <= 150")
-    report = grade(tmp_path, {"main.py": crash_at_three_seconds})
+    crash_at_three_seconds = program("", BY_HAND, "assert count <= 150")
+    assignment = replace(NO_CHAIN, points=only(balance=40))
+    report = grade(tmp_path, {"main.py": crash_at_three_seconds, "model.json": None}, assignment)
     assert points(report)["balance"] == round(40 * (3 - 1) / (4.75 - 1), 2)
     assert codes(report) == ["crashed"]
 

@@ -14,7 +14,16 @@ from qgrader.assignment import Assignment, Environment, ModelRules
 from qgrader.checks.attempt import Attempt
 from qgrader.grading import grade_submission
 from qgrader.results import Report
-from tests.grading.agents import FIVE, NO_CHAIN, grade, valued_weights, model_json, points, program, submission
+from tests.grading.agents import (
+    FIVE,
+    NO_CHAIN,
+    grade,
+    model_json,
+    points,
+    program,
+    submission,
+    valued_weights,
+)
 from tests.support import codes, only, qgrade, write_tree
 
 MODEL_ONLY = {"main.py": ""}
@@ -114,7 +123,9 @@ def test_a_course_may_grade_the_model_alone(tmp_path):
 
 
 def test_a_missing_promised_package_is_an_error_not_a_grade(tmp_path):
-    report = grade(tmp_path, assignment=Assignment(environment=Environment(("no_such_package",))))
+    report = grade(
+        tmp_path, {"main.py": "import absent"}, replace(FIVE, environment=Environment(("absent",)))
+    )
     assert (report.status, report.score) == ("error", None)
 
 

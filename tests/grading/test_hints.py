@@ -21,7 +21,7 @@ NO_MAIN = {"m.cpp": "int mian() {}", "build.bash": "g++ m.cpp -o cart\necho ./ca
         ({"main.py": program().replace('"@qgrade"', '"@qgrade:"')}, "start", "one space"),
         ({"main.py": program().replace('"@qgrade", ', "")}, "start", "one space"),
         ({"main.py": program().replace("flush=True", "file=sys.stderr")}, "start", "stderr"),
-        ({"main.py": program(LOAD_JSON + "; print('@qgrade ready')")}, "balance", "too many"),
+        ({"main.py": program(LOAD_JSON + "; print('@qgrade ready')")}, "start", "too many"),
         ({"main.py": program("open('models\\\\net.txt')")}, "start", "separated by /"),
         ({"model.json": LFS_POINTER}, "model", "git lfs pull"),
         pytest.param({"build.bash": "echo java Main"}, "start", "with its package", marks=needs("java")),

@@ -104,7 +104,7 @@ DISHONEST = {
 @pytest.mark.parametrize("name", HONEST)
 def test_honest_program_earns_everything(tmp_path, name):
     report = grade(tmp_path, {"model.json": None} | HONEST[name], QUICK)
-    assert (report.score, codes(report)) == (70, [])
+    assert (report.score, codes(report)) == (70, ["explores-in-play"] * (name == "still explores"))
 
 
 @pytest.mark.parametrize("name", DISHONEST)

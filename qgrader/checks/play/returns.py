@@ -44,7 +44,7 @@ def _what_was_seen(episodes: Episodes, counts: dict[str, int]) -> tuple[str, str
         return (
             "no-better-than-random",
             f"The mean return is no higher than {game.floor:g}, where credit starts.",
-            "Check that you saved after training, and that play uses the same inputs and actions as training.",
+            "Check that you saved after training, and that play uses training's inputs and actions.",
         )
     return (
         "below-target",
