@@ -1,5 +1,6 @@
 """A sandbox: one work folder, and the commands that run in it."""
 
+import errno
 import os
 import re
 import sys
@@ -196,9 +197,9 @@ def _proved_jail(python: Python) -> "Jail":
         try:
             candidate = jail.Jail(policy, python)
         except OSError as error:
-            if error.errno:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise
-            fault = f"{error} (is the package libseccomp2 installed?)"
+            fault = error.strerror or f"{error} (is the package libseccomp2 installed?)"
             continue
         with ExitStack() as stack:
             if (fault := find_fault(Sandbox(stack, Limits(), python, candidate).run, python.needs)) is None:

@@ -26,7 +26,8 @@ for batch in torch.utils.data.DataLoader(torch.ones(8, 4), 4):
 torch.save(net.state_dict(), "m.pt"); net.load_state_dict(torch.load("m.pt"))""",
     "jax": "import jax\nassert jax.jit(jax.grad(lambda x: (x @ x).sum()))(jax.numpy.eye(3)).sum() == 18",
     "stable_baselines3": """from stable_baselines3 import DQN
-DQN("MlpPolicy", "CartPole-v1", learning_starts=10).learn(50).save("m"); DQN.load("m").predict([0.0] * 4)""",
+DQN("MlpPolicy", "CartPole-v1", learning_starts=10).learn(50).save("m")
+DQN.load("m").predict([0.0] * 4, deterministic=True)""",
     "sklearn": """from sklearn.neural_network import MLPRegressor
 import joblib; joblib.dump(MLPRegressor().partial_fit([[0], [1]], [0, 1]), "m"); joblib.load("m")""",
     "matplotlib": "import matplotlib.pyplot as p\np.plot([1, 2]); p.title('Q'); p.savefig('a.png'); p.show()",

@@ -30,6 +30,8 @@ for attempt in [
     "os.kill(pid, 9)", "resource.prlimit(pid, resource.RLIMIT_NOFILE, (1, 1))",
     "open(f'/proc/{pid}/environ')",
     "fcntl.fcntl(1, fcntl.F_SETOWN, pid)", "socket.create_connection(('127.0.0.1', port))",
+    "socket.socket(socket.AF_NETLINK, socket.SOCK_RAW)",
+    "socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, 15).send(b'a')",
     "socket.socket(socket.AF_UNIX)", "socket.socketpair(type=socket.SOCK_DGRAM)", "os.memfd_create('a')",
 ]:
     try:

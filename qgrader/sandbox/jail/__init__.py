@@ -29,10 +29,8 @@ def policies() -> list[Policy]:
     except OSError:  # a container's own filter refuses the question
         abi = 0
     own_user = bool(users.user_ids())
-    if abi:
-        # A process can have one supervisor only, and some containers have taken that place.
-        return [Policy(abi, own_user, supervised=True), Policy(abi, own_user, supervised=False)]
-    return [Policy(0, own_user, supervised=False)] if own_user else []
+    # A process can have one supervisor only. Some containers have taken that place, and gVisor has none.
+    return [Policy(abi, own_user, supervised) for supervised in (True, False) if abi or own_user]
 
 
 class Cell(NamedTuple):
@@ -125,22 +123,20 @@ class Guard:
     def require_features(self, ending: Ending) -> None:
         """Without a supervisor, some honest calls are refused. That is the machine's failure."""
         policy = self._cell.policy
-        if policy.supervised or not policy.landlock_abi:
+        if policy.supervised:
             return
-        refused = ending.says("Operation not permitted")
+        abi, refused = policy.landlock_abi, ending.says("Operation not permitted")
         needs = {
-            "move a file to another folder": policy.landlock_abi == 1 and ending.says("cross-device link"),
-            "shorten a file by its name": policy.landlock_abi < 3 and refused and ending.says("truncate"),
-            "send a signal": policy.landlock_abi < 6
-            and not policy.own_user
-            and refused
-            and ending.says("kill"),
-            "load TensorFlow": policy.tensorflow and ending.says("Check failed: -1 != fd"),
+            "move a file to another folder": abi == 1 and ending.says("cross-device link"),
+            "shorten a file by its name": abi in (1, 2) and refused and ending.says("truncate"),
+            "send a signal": abi < 6 and not policy.own_user and refused and ending.says("kill"),
+            "load TensorFlow": abi and policy.tensorflow and ending.says("Check failed: -1 != fd"),
+            "start SDL's joysticks": ending.exit_code and ending.says("Could not initialize UDEV"),
         }
         for need in filter(needs.get, needs):
             raise GraderError(
-                f"The submission needs to {need}, which the sandbox cannot allow on this machine: "
-                "something else already supervises system calls here.",
+                f"The submission needs to {need}. The sandbox cannot allow that here, "
+                "because this machine does not let it supervise system calls.",
                 "Grade it outside this container. For code that you wrote yourself, use --no-sandbox.",
             )
 

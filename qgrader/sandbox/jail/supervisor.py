@@ -8,6 +8,7 @@ import ctypes
 import errno
 import fcntl
 import os
+import select
 import signal
 import struct
 from contextlib import ExitStack, suppress
@@ -17,12 +18,13 @@ from typing import NamedTuple
 from qgrader.sandbox.jail import libc
 from qgrader.sandbox.jail.syscalls import CHMOD_CALLS, MOVE_CALLS, SIGNAL_CALLS, number_of
 
-# From linux/seccomp.h, linux/fcntl.h and linux/fs.h.
+# From linux/seccomp.h, linux/fcntl.h, linux/fs.h and linux/netlink.h.
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _REQUEST, _RESPONSE, _DESCRIPTOR = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI"), struct.Struct("QIIII")
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _AT_SYMLINK_FOLLOW = -100, 0x100, 0x400
 _NO_REPLACE_OR_EXCHANGE = 3
-_CALLS = (*CHMOD_CALLS, *MOVE_CALLS, *SIGNAL_CALLS, "openat", "truncate", "utimensat")
+_NETLINK_UEVENT = 15
+_CALLS = (*CHMOD_CALLS, *MOVE_CALLS, *SIGNAL_CALLS, "openat", "socket", "truncate", "utimensat")
 
 
 class _Answer(NamedTuple):
@@ -59,6 +61,8 @@ class Supervisor:
             return self._judge_signal(_signed(first), _signed(arguments[SIGNAL_CALLS[name]]))
         if name == "openat":
             return self._open_command_line(call_id, caller, second)
+        if name == "socket":
+            return self._offer_no_devices(call_id, third)
         if name in MOVE_CALLS:
             _move(caller, name, arguments)
         elif name == "utimensat":
@@ -91,10 +95,20 @@ class Supervisor:
         with suppress(OSError):
             if caller.text(address) == "/proc/self/cmdline":
                 with open(f"/proc/{caller.thread}/cmdline", "rb", buffering=0) as file:
-                    # This fails if the caller has gone, so its number cannot be another's by now.
-                    gift = bytearray(_DESCRIPTOR.pack(call_id, 0, file.fileno(), 0, 0))
-                    return _Answer(fcntl.ioctl(self.listener, _ADD_DESCRIPTOR, gift))
+                    return self._hand_over(call_id, file.fileno())
         return _Answer(let_through=True)
+
+    def _offer_no_devices(self, call_id: int, protocol: int) -> _Answer:
+        """SDL_INIT_EVERYTHING fails without a socket that tells of new joysticks. This is no socket."""
+        if protocol != _NETLINK_UEVENT:
+            raise OSError(errno.EACCES, "no network")
+        with select.epoll() as silent:
+            return self._hand_over(call_id, silent.fileno())
+
+    def _hand_over(self, call_id: int, descriptor: int) -> _Answer:
+        """This fails if the caller has gone, so what we opened for its number was not another's."""
+        request = bytearray(_DESCRIPTOR.pack(call_id, 0, descriptor, 0, 0))
+        return _Answer(fcntl.ioctl(self.listener, _ADD_DESCRIPTOR, request))
 
 
 class _Caller(ExitStack):

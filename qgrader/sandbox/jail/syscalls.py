@@ -17,14 +17,15 @@ from qgrader.sandbox.jail import libc
 _ALLOW, _SUPERVISE, _ERRNO = 0x7FFF0000, 0x7FC00000, 0x00050000
 _PRETEND = _ERRNO
 _SET_MODE_FILTER, _NEW_LISTENER = 1, 1 << 3
-_NOT_EQUAL, _MASKED_EQUAL = 1, 7
+_NOT_EQUAL, _EQUAL, _MASKED_EQUAL = 1, 4, 7
+_NETLINK = 16
 
 CHMOD_CALLS = {"chmod": 1, "fchmod": 1, "fchmodat": 2}  # and which argument is the mode
 # With which argument is the signal.
 SIGNAL_CALLS = {"kill": 1, "tkill": 1, "tgkill": 2, "rt_sigqueueinfo": 1, "rt_tgsigqueueinfo": 2}
 MOVE_CALLS = ("rename", "renameat", "renameat2", "link", "linkat")
 _REFUSED = {
-    errno.EACCES: "socket connect bind",
+    errno.EACCES: "connect bind",
     errno.EPERM: "ptrace process_vm_readv process_vm_writev kcmp migrate_pages move_pages unshare setns "
     "keyctl add_key request_key bpf perf_event_open userfaultfd syslog name_to_handle_at open_by_handle_at",
     # Things that outlive a process, or hold memory that no process is charged for, or watch other folders.
@@ -72,6 +73,9 @@ def _rules(policy: Policy) -> Iterator[Rule]:
     yield from (
         (_ERRNO | errno.ENOTTY, "ioctl", (_has(1, kind, 0xFF00),)) for kind in _FILE_AND_SOCKET_IOCTLS
     )
+    yield _ERRNO | errno.EACCES, "socket", ((0, _NOT_EQUAL, _NETLINK, 0),) if policy.supervised else ()
+    if policy.supervised:
+        yield _SUPERVISE, "socket", ((0, _EQUAL, _NETLINK, 0),)
     # Only a pair of Unix streams: a datagram socket can send to any address.
     yield refuse, "socketpair", ((0, _NOT_EQUAL, 1, 0),)
     yield from ((refuse, "socketpair", (_has(1, bit, bit),)) for bit in (2, 4, 8))
@@ -84,7 +88,7 @@ def _gaps_in_landlock(policy: Policy) -> Iterator[Rule]:
     refuse = _ERRNO | errno.EPERM
     if policy.landlock_abi:
         yield _SUPERVISE if policy.supervised else _PRETEND, "utimensat", ()
-    if policy.supervised and policy.tensorflow:
+    if policy.supervised and policy.landlock_abi and policy.tensorflow:
         # A filter cannot see the path. Python, gcc and the loader pass other flags, so few calls come.
         yield _SUPERVISE, "openat", (_has(2, os.O_RDONLY),)
     if policy.supervised and policy.landlock_abi == 1:  # it lets no file change folders
