@@ -1,16 +1,15 @@
 """HDF5 files, opened only in a worker process, and never past their own bytes."""
 
 import io
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from qgrader.models.activations import Array
 from qgrader.models.refusals import MAX_ARRAYS, MAX_BYTES, Unsupported, require_at_most
+from qgrader.models.worker import Worker
 
 MAGIC = b"\x89HDF\r\n\x1a\n"
-# Deflate, shuffle, Fletcher-32 and LZF. Any other filter would send the library looking for a plugin.
-_BUILT_IN_FILTERS = {1, 2, 3, 32000}
 
 
 class Contents(NamedTuple):
@@ -21,50 +20,29 @@ class Contents(NamedTuple):
 
 
 def read_contents(data: bytes, attributes: tuple[str, ...]) -> Contents:
-    from qgrader.models.worker import Worker
-
-    return Worker("h5py").call(_contents, data, attributes)
+    return Worker("pyfive").call(_contents, data, attributes)
 
 
 def _contents(data: bytes, attributes: tuple[str, ...]) -> Contents:
-    import h5py
+    import pyfive
 
-    with h5py.File(io.BytesIO(data), "r") as file:
-        groups, datasets = _walk(file)
-        texts = {
-            f"{name}@{key}": [
-                item.decode() if isinstance(item, bytes) else str(item)
-                for item in np.atleast_1d(group.attrs[key]).tolist()
-            ]
-            for name, group in groups.items()
-            for key in attributes
-            if key in group.attrs
-        }
-        arrays = {name: np.asarray(dataset[()]) for name, dataset in datasets.items()}
-        return Contents(arrays, texts, list(groups))
-
-
-def _walk(file: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The groups and the numeric datasets. `visit` follows neither soft nor external links."""
-    import h5py
-
-    names: list[str] = []
-    file.visit(names.append)
-    require_at_most(len(names), MAX_ARRAYS, "arrays")
-    groups, datasets = {"": file}, {}
-    for name in names:
-        item = file[name]
-        if isinstance(item, h5py.Group):
-            groups[name] = item
-        elif isinstance(item, h5py.Dataset):
-            storage = item.id.get_create_plist()
-            filters = {storage.get_filter(index)[0] for index in range(storage.get_nfilters())}
-            if item.is_virtual or item.external or filters - _BUILT_IN_FILTERS:
-                raise Unsupported("its numbers need another file or a plugin")
-            if item.dtype.kind in "fiu":
-                datasets[name] = item
-    for group in groups.values():
-        if not all(isinstance(group.get(key, getlink=True), h5py.HardLink) for key in group):
-            raise Unsupported("it holds links, which qgrade does not follow")
-    require_at_most(sum(dataset.nbytes for dataset in datasets.values()), MAX_BYTES, "bytes")
-    return groups, datasets
+    contents, size = Contents({}, {}, []), 0
+    waiting = [("", pyfive.File(io.BytesIO(data)))]
+    for name, item in waiting:
+        require_at_most(len(waiting), MAX_ARRAYS, "arrays")
+        if isinstance(item, pyfive.Group):
+            contents.groups.append(name)
+            waiting += [(f"{name}/{key}".lstrip("/"), item[key]) for key in sorted(item)]
+            for key in set(attributes).intersection(item.attrs):
+                texts = np.atleast_1d(item.attrs[key]).tolist()
+                contents.texts[f"{name}@{key}"] = [
+                    text.decode() if isinstance(text, bytes) else str(text) for text in texts
+                ]
+        elif isinstance(item, pyfive.Dataset) and item.dtype.kind in "fiu":
+            size += item.size * item.dtype.itemsize
+            require_at_most(size, MAX_BYTES, "bytes")
+            # pyfive would give zeros for an array that is stored elsewhere.
+            if item.size and item.chunks is None and getattr(item.id, "data_offset", 0) > len(data):
+                raise Unsupported("its numbers are in another file")
+            contents.arrays[name] = np.array(item[()])
+    return contents

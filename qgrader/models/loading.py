@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qgrader.errors import SubmissionError
-from qgrader.models.formats import FORMATS, Format
+from qgrader.models.formats import FORMATS, Format, tables
 from qgrader.models.network import Network, Shape
 from qgrader.models.refusals import (
     MAX_BYTES,
     MAX_WEIGHTS,
+    MaybeAModel,
     NotAModel,
     Refusal,
     Unsupported,
@@ -24,7 +25,7 @@ _HEAD_BYTES = 1024
 _TAIL_BYTES = 16_384
 # What one submission may cost, however many checkpoints it holds.
 _MAX_FILES_READ = 40
-_MAX_BYTES_READ = 4 * MAX_BYTES
+_MAX_BYTES_READ = 2 * MAX_BYTES
 _MAX_WEIGHTS_HELD = 4 * MAX_WEIGHTS
 
 
@@ -39,7 +40,14 @@ def load_model(path: Path, shape: Shape | None = None) -> Network:
     try:
         if not path.is_file():
             raise NotAModel("it is a folder" if path.is_dir() else "there is no such file")
-        return _read(path, _likely_formats(path))
+        if shape and shape.numbered and (table := tables.read(path, shape)):
+            return table
+        formats = _likely_formats(path)
+        if shape and shape.numbered and not formats:
+            raise NotAModel(
+                f"it holds neither a network nor a table of {shape.inputs} states and {shape.actions} actions"
+            )
+        return _read(path, formats)
     except Refusal as refusal:
         raise SubmissionError(refusal.finding(path.name)) from refusal
 
@@ -47,7 +55,8 @@ def load_model(path: Path, shape: Shape | None = None) -> Network:
 def find_models(root: Path, files: list[str], shape: Shape | None = None) -> list[SavedModel]:
     """Every file that looks like a saved model in a format that we know, in the order given."""
     likely = {name: formats for name in files if (formats := _likely_formats(os.path.join(root, name)))}
-    found = {}
+    found = _find_tables(root, files, shape) if shape and shape.numbered else {}
+    likely = {name: formats for name, formats in likely.items() if name not in found}
     bytes_read = weights_held = 0
     for files_read, name in enumerate(_singular_first(list(likely))):
         try:
@@ -62,11 +71,26 @@ def find_models(root: Path, files: list[str], shape: Shape | None = None) -> lis
             network = _read(root / name, likely[name])
             weights_held += sum(array.size for array in network.parameters())
             found[name] = SavedModel(name, network, None)
-        except NotAModel:
+        except (NotAModel, MaybeAModel):
             continue
         except Refusal as refusal:
             found[name] = SavedModel(name, None, refusal.finding(name))
-    return [found[name] for name in likely if name in found]
+    return [found[name] for name in files if name in found]
+
+
+def _find_tables(root: Path, files: list[str], shape: Shape) -> dict[str, SavedModel]:
+    found: dict[str, SavedModel] = {}
+    bytes_read = 0
+    for name in _singular_first([name for name in files if tables.may_hold_table(root, name)]):
+        bytes_read += (root / name).stat().st_size
+        if len(found) == _MAX_FILES_READ or bytes_read > _MAX_BYTES_READ:
+            break
+        try:
+            if table := tables.read(root / name, shape):
+                found[name] = SavedModel(name, table, None)
+        except Refusal as refusal:
+            found[name] = SavedModel(name, None, refusal.finding(name))
+    return {name: found[name] for name in tables.likeliest(list(found))}
 
 
 def _singular_first(names: list[str]) -> list[str]:
@@ -88,13 +112,15 @@ def _likely_formats(path: Path | str) -> list[Format]:
 
 def _read(path: Path, formats: list[Format]) -> Network:
     size = path.stat().st_size
-    refusal = NotAModel("its content is in no format that qgrade knows" if size else "it is empty")
+    refusal: Refusal = NotAModel("its content is in no format that qgrade knows" if size else "it is empty")
+    # These have no mark of their own. A checkpoint's index stands for it among a submission's models.
+    if re.search(r"\.data-\d+-of-\d+\Z|\.ckpt(?:-\d+)?\.meta\Z", path.name):
+        refusal = MaybeAModel("it is part of a TensorFlow checkpoint, which only your program can load")
     for candidate in formats:
         require_at_most(size, MAX_BYTES, "bytes")
-        data = path.read_bytes()
         try:
             with parsing():
-                return candidate.read(data)
+                return candidate.read(path)
         except NotAModel as other:
             refusal = other
     raise refusal

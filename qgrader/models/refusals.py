@@ -7,11 +7,14 @@ from qgrader.errors import GraderError
 from qgrader.results import Finding
 from qgrader.text import printable
 
-MAX_BYTES = 50_000_000
+MAX_BYTES = 250_000_000
+MAX_UNPACKED_BYTES = 50_000_000
 MAX_WEIGHTS = 2_000_000
 MAX_UNITS = 4096
 MAX_LAYERS = 200
 MAX_ARRAYS = 5000
+# PyTorch saves a replay buffer with a member for each tensor.
+MAX_MEMBERS = 100_000
 MAX_SETTINGS_BYTES = 2_000_000
 _MAX_REASON = 300
 
@@ -55,6 +58,12 @@ class Unsupported(Refusal):
         "Let your program load it and answer the protocol, which works for any model. "
         "Or save a plain stack of layers as model.json, or export to ONNX."
     )
+
+
+class MaybeAModel(Unsupported):
+    """It may as well be a log or a replay buffer, so it is a model only to someone who names it as one."""
+
+    verdict = "holds nothing that qgrade can play by itself"
 
 
 def require_at_most(amount: int, limit: int, things: str) -> None:

@@ -7,12 +7,22 @@ from typing import NamedTuple
 
 from qgrader.models.activations import Array
 from qgrader.models.network import Dense, Layer, Network, Stack
-from qgrader.models.refusals import MAX_LAYERS, MAX_WEIGHTS, NotAModel, Unsupported, require_at_most
+from qgrader.models.refusals import (
+    MAX_LAYERS,
+    MAX_WEIGHTS,
+    MaybeAModel,
+    NotAModel,
+    Unsupported,
+    require_at_most,
+)
 
 # The parts of a checkpoint that only training uses.
 TRAINING_ONLY = re.compile(r"target|tgt|optim", re.I)
-_ROLE = re.compile(r"weights?|kernels?|bias(?:es)?|(?<![a-z])[wb](?![a-z])", re.I)
-_NOT_A_STACK = "its layers do not form one plain stack in a certain order, as with dueling heads"
+ROLE = re.compile(r"weights?|kernels?|bias(?:es)?|(?<![a-z])[wb](?![a-z])", re.I)
+_LAYER = re.compile(r"arr_\d|fc|layer|dense|linear|param|theta", re.I)
+# PyTorch stores an embedding the other way round, and an activation may or may not follow it.
+_EMBEDDING = re.compile(r"(?<![a-z])emb", re.I)
+NOT_A_STACK = "its layers do not form one plain stack in a certain order, as with dueling heads"
 
 
 class _Named(NamedTuple):
@@ -25,6 +35,17 @@ def stack_arrays(arrays: Mapping[str, Array], *, transposed: bool | None, ordere
     dense = order_layers(arrays, transposed=transposed, ordered=ordered)
     layers: list[Layer] = [step for layer in dense for step in (layer, None)]
     return Stack(layers[:-1])
+
+
+def stack_loose_arrays(arrays: Mapping[str, Array], *, ordered: bool) -> Network:
+    """For a file that may hold any arrays at all. Unless they look like layers, it may well be a log."""
+    try:
+        return stack_arrays(arrays, transposed=None, ordered=ordered)
+    except Unsupported as refusal:
+        layers = sum(array.ndim > 1 and bool(_LAYER.search(name)) for name, array in arrays.items())
+        if layers > 1 or any(map(ROLE.search, arrays)):
+            raise
+        raise MaybeAModel("its arrays are not named or shaped like the layers of a network") from refusal
 
 
 def order_layers(arrays: Mapping[str, Array], *, transposed: bool | None, ordered: bool) -> list[Dense]:
@@ -43,7 +64,7 @@ def order_layers(arrays: Mapping[str, Array], *, transposed: bool | None, ordere
         if orders:
             _refuse_uneven_gaps([layer.name for layer in orders[0]])
             return [layer.dense for layer in orders[0]]
-    raise Unsupported(_NOT_A_STACK)
+    raise Unsupported(NOT_A_STACK)
 
 
 def natural_key(name: str) -> list[str | int]:
@@ -59,11 +80,11 @@ def _pair(arrays: Mapping[str, Array]) -> list[tuple[str, Array, Array | None]]:
     flat = any(array.ndim == 1 for array in arrays.values())
     biases, matrices = {}, {}
     for name, array in arrays.items():
-        role = _ROLE.findall(name)
+        role = ROLE.findall(name)
         is_bias = role[-1][0] in "bB" if role else not flat and 1 in array.shape
         if array.ndim == 1 or (is_bias and array.size == max(array.shape)):
             biases[name] = array
-        elif array.ndim == 2 and array.dtype.kind == "f":
+        elif array.ndim == 2 and array.dtype.kind == "f" and not _EMBEDDING.search(name):
             matrices[name] = array
         else:
             raise Unsupported(f"{name} is not the weights of a dense layer")
@@ -71,15 +92,15 @@ def _pair(arrays: Mapping[str, Array]) -> list[tuple[str, Array, Array | None]]:
         raise NotAModel("it holds no matrix of weights")
     require_at_most(len(matrices), MAX_LAYERS // 2, "layers")
     require_at_most(sum(array.size for array in matrices.values()), MAX_WEIGHTS, "weights")
-    numbered = all(re.fullmatch(r"[a-z]*_?\d+", name) and not _ROLE.search(name) for name in arrays)
+    numbered = all(re.fullmatch(r"[a-z]*_?\d+", name) and not ROLE.search(name) for name in arrays)
     if numbered and len(biases) == len(matrices):  # arr_0, arr_1, ...: paired by position
         owners = zip(sorted(matrices, key=natural_key), sorted(biases, key=natural_key), strict=True)
         return [(name, matrices[name], biases[bias].ravel()) for name, bias in owners]
-    unclaimed = {_ROLE.sub("", name): name for name in biases}
+    unclaimed = {ROLE.sub("", name): name for name in biases}
     pairs = []
     for name, matrix in matrices.items():
-        bias = biases.pop(unclaimed.pop(_ROLE.sub("", name), ""), None)
-        pairs.append((_ROLE.sub("", name), matrix, None if bias is None else bias.ravel()))
+        bias = biases.pop(unclaimed.pop(ROLE.sub("", name), ""), None)
+        pairs.append((ROLE.sub("", name), matrix, None if bias is None else bias.ravel()))
     if biases:
         raise Unsupported(
             f"{next(iter(biases))} belongs to no dense layer, as with batch or layer normalisation"

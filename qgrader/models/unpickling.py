@@ -5,12 +5,15 @@ for its memo, or hash nested tuples for ever.
 """
 
 import pickletools
+import re
 from itertools import islice
 from typing import IO, Any
 
 from qgrader.models.refusals import Unsupported
 
-_MAX_OPCODES = 400_000
+# Protocols 0 and 1 have no mark of their own.
+PICKLE = re.compile(rb"\x80[\x02-\x05]|\(+[dl]p\d+\n|\(*[\]}]q[\x00\x01]|\(*c[\w.]+\n\w+\n[pq]|\(+[FG]")
+MAX_OPCODES = 400_000
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False}
 
 
@@ -25,12 +28,20 @@ class Call:
         self.state: Any = None
 
 
-def unpickle(stream: IO[bytes]) -> Any:
+class TooLong(Unsupported):
+    """`read` lists what was complete by then, as a dictionary's keys and values in turn."""
+
+    def __init__(self, read: list[Any]) -> None:
+        super().__init__("it holds too much besides its weights, such as a replay buffer")
+        self.read = read
+
+
+def unpickle(stream: IO[bytes], most: int = MAX_OPCODES) -> Any:
     """Tuples and sets become lists, and a persistent id becomes a Call named "persistent"."""
     stack: list[Any] = []
     outer: list[list[Any]] = []
     memo: dict[Any, Any] = {}
-    for opcode, value, _ in islice(pickletools.genops(stream), _MAX_OPCODES):
+    for opcode, value, _ in islice(pickletools.genops(stream), most):
         name = opcode.name
         if name == "STOP":
             return stack.pop()
@@ -53,7 +64,7 @@ def unpickle(stream: IO[bytes]) -> Any:
             stack.append(
                 value.replace(" ", ".") if name == "GLOBAL" and value else _CONSTANTS.get(name, value)
             )
-    raise Unsupported("it holds too much besides its weights, such as a replay buffer")
+    raise TooLong([item for items in outer for item in items])
 
 
 def _apply(name: str, operands: list[Any], stack: list[Any]) -> None:
@@ -62,7 +73,8 @@ def _apply(name: str, operands: list[Any], stack: list[Any]) -> None:
     if name in ("SETITEM", "SETITEMS", "DICT"):
         items = stack[-1].items if isinstance(stack[-1], Call) else stack[-1]
         for key, item in zip(operands[::2], operands[1::2], strict=True):
-            items[key if isinstance(key, str) else f"#{len(items)}"] = item
+            is_small = isinstance(key, int) and abs(key) < 2**32
+            items[str(key) if is_small or isinstance(key, str) else f"#{len(items)}"] = item
     elif name in ("APPEND", "APPENDS", "ADDITEMS"):
         if isinstance(stack[-1], list):
             stack[-1].extend(operands)
@@ -73,6 +85,8 @@ def _apply(name: str, operands: list[Any], stack: list[Any]) -> None:
     elif name in ("REDUCE", "NEWOBJ", "NEWOBJ_EX"):
         stack.append(Call(operands[0] if isinstance(operands[0], str) else "", operands[1]))
     elif name == "BINPERSID":
-        stack.append(Call("persistent", operands[0]))
+        # PyTorch's legacy format names the class of a module through an id that also holds its source.
+        is_class = operands[0][:1] == ["module"]
+        stack.append(operands[0][1] if is_class else Call("persistent", operands[0]))
     elif not name.startswith("POP"):
         stack.append(operands)

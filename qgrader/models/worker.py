@@ -1,16 +1,24 @@
-"""A process of its own for a C library, which a damaged file can crash, hang or swell."""
+"""A process of its own for a library that a damaged file can crash, hang or swell."""
 
+import gc
+import os
 import pickle
 import signal
 import subprocess
 import sys
+import threading
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from importlib import import_module
+from pathlib import Path
+from typing import IO, Any, TypeVar
 
 from qgrader.errors import GraderError
 from qgrader.models.refusals import Damaged, Refusal, Unsupported, parsing
+
+if sys.platform == "linux":
+    import resource
 
 T = TypeVar("T")
 
@@ -22,9 +30,8 @@ _START = """
 import os, sys
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 sys.path[:] = sys.argv[2:]
-__import__(sys.argv[1])
 from qgrader.models.worker import serve
-serve()
+serve(sys.argv[1], sys.stdin.buffer, sys.stdout.buffer)
 """
 
 
@@ -32,22 +39,15 @@ class Worker:
     """Runs functions of ours beside `library`, until it is dropped."""
 
     def __init__(self, library: str) -> None:
+        # A new Python takes as long as the rest of `score`. A fork is safe only with no other thread.
+        start = _fork if sys.platform == "linux" and threading.active_count() == 1 else _spawn
         try:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, library, *sys.path],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
+            self._requests, self._replies, end = start(library)
         except OSError as error:
             raise GraderError(f"Cannot start Python to read a model: {error}.", "Run again.") from error
-        weakref.finalize(self, _stop, self._process)
-        assert self._process.stdin and self._process.stdout
-        self._requests, self._replies = self._process.stdin, self._process.stdout
+        weakref.finalize(self, _stop, self._requests, self._replies, end, os.getpid())
         if self._replies.readline() != _READY:
-            raise GraderError(
-                f"{library}, which reads this model, does not load.", "Install it again with pip."
-            )
+            raise GraderError(f"{library}, which reads this model, does not load.", "Install qgrade again.")
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
         try:
@@ -61,18 +61,59 @@ class Worker:
         return reply
 
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(OSError), process:
+def _spawn(library: str) -> tuple[IO[bytes], IO[bytes], Callable[[], object]]:
+    command = [sys.executable, "-P", "-c", _START, library, *sys.path]
+    process = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
+    assert process.stdin and process.stdout
+
+    def end() -> None:
         process.kill()
+        process.wait()
+
+    return process.stdin, process.stdout, end
 
 
-def serve() -> None:
-    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+def _fork(library: str) -> tuple[IO[bytes], IO[bytes], Callable[[], object]]:
+    assert sys.platform == "linux"
+    (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
+    child = os.fork()
+    if not child:
+        try:
+            gc.freeze()  # What the parent's objects would clean up is the parent's.
+            signal.set_wakeup_fd(-1)
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGPROF):
+                signal.signal(number, signal.SIG_DFL)
+            # A copy of one of the parent's pipes would keep it from ever closing.
+            nothing = os.open(os.devnull, os.O_RDWR)
+            for number in set(map(int, os.listdir("/proc/self/fd"))) - {their_requests, their_replies}:
+                os.dup2(nothing, number)
+            serve(library, os.fdopen(their_requests, "rb"), os.fdopen(their_replies, "wb"))
+        finally:
+            os._exit(0)
+    os.close(their_requests)
+    os.close(their_replies)
+
+    def end() -> None:
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+
+    return os.fdopen(requests, "wb"), os.fdopen(replies, "rb"), end
+
+
+def _stop(requests: IO[bytes], replies: IO[bytes], end: Callable[[], object], owner: int) -> None:
+    if os.getpid() == owner:
+        with suppress(OSError), requests, replies:
+            end()
+
+
+def serve(library: str, requests: IO[bytes], replies: IO[bytes]) -> None:
+    import_module(library)
     if sys.platform == "linux":
-        import resource
-
+        held = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
         limits = {
-            resource.RLIMIT_DATA: _MEMORY_BYTES,
+            resource.RLIMIT_DATA: held + _MEMORY_BYTES,
             resource.RLIMIT_CPU: _LIFE_SECONDS,
             resource.RLIMIT_CORE: 0,
         }

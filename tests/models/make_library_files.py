@@ -1,13 +1,15 @@
 """Writes library_files.json: tiny models saved by the real libraries, with each library's own Q-values.
 
-Run it in an environment with torch, keras, stable-baselines3, safetensors and onnx:
-    KERAS_BACKEND=torch python tests/models/make_library_files.py
+Run it in an environment with torch, keras, stable-baselines3, tensorflow, safetensors and onnxscript:
+    python tests/models/make_library_files.py
 """
 
 import base64
 import json
 import lzma
 import os
+import pickle
+import sys
 import tempfile
 import zipfile
 from itertools import pairwise
@@ -15,7 +17,9 @@ from pathlib import Path
 
 import keras
 import numpy as np
+import onnx
 import stable_baselines3 as sb3
+import tensorflow as tf
 import torch
 from safetensors.torch import save_file
 from torch import nn
@@ -25,13 +29,19 @@ X = torch.tensor(OBSERVATIONS)
 FILES = {}
 
 
-def keep(name, values=None, activation=None):
+def packed(name):
+    # PyTorch's legacy format records where torch is installed.
+    data = Path(name).read_bytes().replace(sys.prefix.encode(), b"_" * len(sys.prefix.encode()))
+    return base64.b64encode(lzma.compress(data)).decode()
+
+
+def keep(name, values=None, activation=None, beside=()):
     """With no values, the file must be refused. `activation` is given where the file does not record it."""
-    data = base64.b64encode(lzma.compress(Path(name).read_bytes())).decode()
     FILES[name] = {
         "values": None if values is None else values.tolist(),
         "activation": activation,
-        "xz": data,
+        "xz": packed(name),
+        "beside": {other: packed(other) for other in beside},
     }
 
 
@@ -43,6 +53,38 @@ def sequential(activation=nn.ReLU, bias=True, sizes=(4, 5, 5, 2)):
 def renamed(network, names, order):
     dense = [layer for layer in network if isinstance(layer, nn.Linear)]
     return nn.ModuleDict({names[index]: dense[index] for index in order}).state_dict()
+
+
+class Agent:
+    def __init__(self, network):
+        self.network, self.epsilon = network, 0.1
+
+
+def object_files():
+    net = sequential(lambda: nn.LeakyReLU(0.2), sizes=(4, 20, 5, 2)).eval()
+    torch.save({"network": net, "loss": nn.MSELoss()}, "module-and-loss.pt")
+    keep("module-and-loss.pt", net(X))
+    torch.save(net, "whole-legacy.pt", _use_new_zipfile_serialization=False)
+    keep("whole-legacy.pt", net(X))
+    torch.onnx.export(net, (X[:1],), "default.onnx")
+    graph = onnx.load("default.onnx", load_external_data=False)
+    for node in graph.graph.node:
+        del node.metadata_props[:]  # stack traces
+    Path("default.onnx").write_bytes(graph.SerializeToString())
+    keep("default.onnx", net(X), beside=["default.onnx.data"])
+    net = sequential()
+    memory = [(step, 1.0, False) for step in range(3)] * 150_000
+    torch.save({"net": net.state_dict(), "loss": nn.CrossEntropyLoss(torch.ones(2))}, "state-and-loss.pt")
+    torch.save({"net": net.state_dict(), "memory": memory}, "replay.pt")
+    for name in ("state-and-loss.pt", "replay.pt"):
+        keep(name, net(X), "relu")
+    torch.save({"target": net.state_dict(), "online": nn.ModuleList([sequential()])}, "target-only.pt")
+    torch.save(Agent(net), "agent.pt")
+    torch.save(nn.ModuleList([net]), "class-legacy.pt", _use_new_zipfile_serialization=False)
+    torch.save(nn.Embedding(4, 4, dtype=torch.float32).state_dict(prefix="embed."), "embedding.pt")
+    Path("agent.pkl").write_bytes(pickle.dumps(Agent(net)))
+    for name in ("target-only.pt", "agent.pt", "class-legacy.pt", "embedding.pt", "agent.pkl"):
+        keep(name)
 
 
 def torch_files():
@@ -120,6 +162,31 @@ def keras_files():
     body = dense(5, "sigmoid")(start)
     save(keras.Model(start, dense(2)(body)), "functional.keras", "functional.h5")
     save(keras.Model(start, keras.layers.Add()([dense(5)(body), body])), "residual.keras", playable=False)
+    objects = [dense(5, keras.layers.LeakyReLU(0.1)), dense(5, keras.layers.ReLU()), dense(2, tf.nn.tanh)]
+    save(keras.Sequential([keras.Input((4,)), *objects]), "objects.keras", "objects.h5")
+    tf.train.Checkpoint(model=deep).write("checkpoint")
+    keep("checkpoint.index")
+
+    class Subclassed(keras.Model):
+        def __init__(self, order, units):
+            super().__init__()
+            self.order = order
+            for name, size in sorted(zip(order.split(), units, strict=True)):
+                setattr(self, name, dense(size, "relu" if size > 2 else None))
+
+        def call(self, x):
+            for name in self.order.split():
+                x = getattr(self, name)(x)
+            return x
+
+    for name, order, units, playable in [
+        ("numbered", "fc1 fc2 fc3 out", (5, 5, 5, 2), True),
+        ("sized", "start middle end", (6, 5, 2), True),
+        ("worded", "first second third fourth out", (5, 5, 5, 5, 2), False),
+        ("unnamed", "start upper middle out", (5, 5, 5, 2), False),
+    ]:
+        (model := Subclassed(order, units))(OBSERVATIONS)
+        save(model, f"{name}.weights.h5", playable=playable, activation="relu")
     normalised = keras.Sequential([keras.Input((4,)), dense(5), keras.layers.BatchNormalization(), dense(2)])
     save(normalised, "batch-norm.h5", "batch-norm.weights.h5", playable=False)
 
@@ -128,10 +195,12 @@ def stable_baselines_files():
     for name, algorithm, options in [
         ("dqn.zip", sb3.DQN, {}),
         ("dqn-tanh.zip", sb3.DQN, {"activation_fn": nn.Tanh}),
+        ("dqn-lake.zip", sb3.DQN, {}),
         ("ppo.zip", sb3.PPO, {}),
         ("a2c-leaky.zip", sb3.A2C, {"activation_fn": nn.LeakyReLU}),
     ]:
-        agent = algorithm("MlpPolicy", "CartPole-v1", policy_kwargs={"net_arch": [5, 5], **options}, seed=0)
+        game, seen = ("FrozenLake-v1", torch.arange(16)) if "lake" in name else ("CartPole-v1", X)
+        agent = algorithm("MlpPolicy", game, policy_kwargs={"net_arch": [5, 5], **options}, seed=0)
         policy = agent.policy
         if algorithm is sb3.DQN:
             policy.q_net_target.q_net[0].reset_parameters()
@@ -142,7 +211,7 @@ def stable_baselines_files():
                 if member != "system_info.txt":
                     kept.writestr(member, saved.read(member))
         is_dqn = algorithm is sb3.DQN
-        keep(name, policy.q_net(X) if is_dqn else policy.action_net(policy.mlp_extractor.forward_actor(X)))
+        keep(name, policy.q_net(seen) if is_dqn else policy.action_net(policy.mlp_extractor.forward_actor(X)))
 
 
 if __name__ == "__main__":
@@ -151,6 +220,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         torch_files()
+        object_files()
         keras_files()
         stable_baselines_files()
     entries = ",\n".join(f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in FILES.items())

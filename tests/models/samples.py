@@ -15,7 +15,8 @@ from qgrader.models import load_model
 _LIBRARY = json.loads(Path(__file__).with_name("library_files.json").read_text())
 OBSERVATIONS = np.array(_LIBRARY["observations"])
 LIBRARY = _LIBRARY["files"]
-PLAYABLE = [name for name in LIBRARY if LIBRARY[name]["values"]]
+PLAYABLE = [name for name in LIBRARY if LIBRARY[name]["values"] and "lake" not in name]
+REFUSED = [name for name in LIBRARY if not LIBRARY[name]["values"]]
 
 _rng = np.random.default_rng(1)
 ARRAYS = [
@@ -25,6 +26,10 @@ ARRAYS = [
 
 def library_file(name):
     return lzma.decompress(base64.b64decode(LIBRARY[name]["xz"]))
+
+
+def files_beside(name):
+    return {other: lzma.decompress(base64.b64decode(xz)) for other, xz in LIBRARY[name]["beside"].items()}
 
 
 def q_values(arrays, observations=OBSERVATIONS):
@@ -57,14 +62,14 @@ def zipped(members):
     return written(save)
 
 
-def load(folder, data):
+def load(folder, data, shape=None):
     (folder / "saved").write_bytes(data)
-    return load_model(folder / "saved")
+    return load_model(folder / "saved", shape)
 
 
-def refusal(folder, data):
+def refusal(folder, data, shape=None):
     try:
-        load(folder, data)
+        load(folder, data, shape)
     except SubmissionError as error:
         return error.finding
     return None

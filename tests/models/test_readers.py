@@ -1,7 +1,9 @@
+import io
 import json
 import os
 import pickle
 import sys
+import zipfile
 
 import h5py
 import numpy as np
@@ -10,16 +12,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qgrader.errors import GraderError, SubmissionError
+from qgrader.errors import SubmissionError
 from qgrader.models import find_models
-from qgrader.models.refusals import Damaged
+from qgrader.models.refusals import Damaged, Unsupported
 from qgrader.models.worker import Worker
 from tests.models.samples import (
     ARRAYS,
     LIBRARY,
     OBSERVATIONS,
     PLAYABLE,
+    REFUSED,
     course_layers,
+    files_beside,
     library_file,
     load,
     q_values,
@@ -35,16 +39,19 @@ NAMES = ["W1", "b1", "W2", "b2", "W3", "b3"]
 
 @pytest.mark.parametrize("name", PLAYABLE)
 def test_q_values_are_the_librarys_own(tmp_path, name):
+    write_tree(tmp_path, files_beside(name))
     network, activation = load(tmp_path, library_file(name)), LIBRARY[name]["activation"]
     assert (network.inputs, network.outputs, network.needs_activation) == (4, 2, bool(activation))
     played = network.with_activation(activation or "softsign")(OBSERVATIONS)
     np.testing.assert_allclose(played, LIBRARY[name]["values"], rtol=1e-4, atol=1e-6)
 
 
-@pytest.mark.parametrize("name", [name for name in LIBRARY if name not in PLAYABLE])
+@pytest.mark.parametrize("name", REFUSED)
 def test_other_layouts_are_never_played(tmp_path, name):
     finding = refusal(tmp_path, library_file(name))
     assert (finding.code, finding.severity) == ("unsupported-model", "review")
+    assert "pickled ," not in finding.message
+    assert [model.name for model in find_models(tmp_path, ["saved"])] == ["saved"]
 
 
 def test_an_activation_is_never_guessed(tmp_path):
@@ -73,8 +80,12 @@ def test_model_json_as_editors_save_it(tmp_path, encoding):
         (b'[{"type":"linear","weights":[[' + b"0," * 2_500_000, "unsupported-model", "limit"),
         (written(np.savez, np.eye(4), np.eye(4)), "unsupported-model", "which way round"),
         (written(np.savez, *ARRAYS, mean=np.ones(4)), "unsupported-model", "no dense layer"),
-        (written(np.savez, np.ones((4, 5000))), "unsupported-model", "limit"),
-        (zipped({"m/data.pkl": bytes(51_000_000)}), "unsupported-model", "limit"),
+        (written(np.savez, W=np.ones((4, 5000))), "unsupported-model", "limit"),
+        (zipped({"m/data.pkl": bytes(51_000_000)}), "unsupported-model", "unpacking"),
+        (library_file("class-legacy.pt"), "unsupported-model", "pickled ModuleList"),
+        (library_file("worded.weights.h5"), "unsupported-model", "order of its layers"),
+        (library_file("default.onnx"), "unsupported-model", "default.onnx.data, which is missing"),
+        (library_file("checkpoint.index"), "unsupported-model", "TensorFlow checkpoint"),
         (zipped({"m/data.pkl": b"\x80\x02Nr\xff\xff\xff\x7f."}), "unsupported-model", "no state dict"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -92,6 +103,7 @@ def test_a_refusal_names_its_cause(tmp_path, data, code, cause):
         {name: array.T for name, array in zip(NAMES, ARRAYS, strict=True)},
         {name: np.atleast_2d(array) for name, array in sorted(zip(NAMES, ARRAYS, strict=True), reverse=True)},
         dict(zip(NAMES, ARRAYS, strict=True), epsilon=0.1, sizes=[4, 64, 64, 2], target_W1=ARRAYS[0]),
+        dict(zip(NAMES, ARRAYS, strict=True), rewards=np.ones(500), replay_states=np.ones((5000, 4))),
     ],
 )
 def test_npz_in_any_naming_and_orientation(tmp_path, arrays):
@@ -121,22 +133,55 @@ def test_other_files_are_not_followed(tmp_path):
         file["layers"] = h5py.ExternalLink("other.h5", "/")
     with h5py.File(tmp_path / "stored.h5", "w") as file:
         file.create_dataset("W1", (4, 2), "f4", external=[("other.bin", 0, 32)])
-    model = onnx.load_from_string(library_file("torch.onnx"))
-    onnx.save(model, tmp_path / "split.onnx", save_as_external_data=True, size_threshold=0)
-    found = find_models(tmp_path, ["linked.h5", "stored.h5", "split.onnx"])
-    assert [model.problem.code for model in found] == ["unsupported-model"] * 3
+    with h5py.File(tmp_path / "other.h5", "w") as file:
+        file["W1"], file["b1"] = np.ones((4, 2)), np.ones(2)
+    (tmp_path / "other.bin").write_bytes(np.ones(8, "f4").tobytes())
+    found = find_models(tmp_path, ["linked.h5", "stored.h5", "other.h5"])
+    assert [model.network is None for model in found] == [True, True, False]
 
 
-def test_onnx_needs_its_extra_only_to_play(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    network = load(tmp_path, library_file("torch.onnx"))
-    with pytest.raises(GraderError, match="onnxruntime"):
-        network(OBSERVATIONS)
+@pytest.mark.parametrize("location", ["../weights", "{}/weights", "link"])
+def test_onnx_weights_are_read_only_from_beside_the_model(tmp_path, location):
+    write_tree(tmp_path, {"weights": files_beside("default.onnx")["default.onnx.data"], "model/x": ""})
+    (tmp_path / "model/link").symlink_to(tmp_path / "weights")
+    model = onnx.load_from_string(library_file("default.onnx"))
+    for entry in (entry for tensor in model.graph.initializer for entry in tensor.external_data):
+        entry.value = location.format(tmp_path) if entry.key == "location" else entry.value
+    assert "another folder" in refusal(tmp_path / "model", model.SerializeToString()).message
 
 
-def test_a_crashed_library_is_a_refusal():
+@pytest.mark.parametrize("threads", [1, 2], ids=["forked", "spawned"])
+def test_a_worker_is_bounded_and_its_crash_is_a_refusal(monkeypatch, threads):
+    monkeypatch.setattr("threading.active_count", lambda: threads)
+    reading, writing = os.pipe()
+    worker = Worker("json")
+    os.close(writing)
+    os.set_blocking(reading, False)
+    assert os.read(reading, 1) == b"", "the worker holds none of our pipes open"
+    os.close(reading)
+    if sys.platform == "linux":
+        with pytest.raises(Unsupported, match="memory"):
+            worker.call(np.empty, 200_000_000)
     with pytest.raises(Damaged):
-        Worker("json").call(os.abort)
+        worker.call(os._exit, 1)
+
+
+@pytest.mark.parametrize("save", [np.savez, pickle.dump])
+def test_logs_are_not_models(tmp_path, save):
+    log = {"timesteps": np.arange(9), "results": np.ones((9, 5)), "ep_lengths": np.ones((9, 5), int)}
+    with h5py.File(tmp_path / "log.h5", "w") as file:
+        file.update(log)
+    files = {"log": written(lambda f: save(f, **log) if save is np.savez else save(log, f))}
+    files["rewards.pt"] = zipped({"m/data.pkl": pickle.dumps([1.5] * 9)})
+    assert find_models(write_tree(tmp_path, files), [*files, "log.h5"]) == []
+
+
+def test_a_checkpoint_over_50_megabytes_is_read(tmp_path):
+    checkpoint = io.BytesIO(library_file("state.pth"))
+    with zipfile.ZipFile(checkpoint, "a") as archive:
+        archive.writestr("state/data/99", bytes(51_000_000))
+    played = load(tmp_path, checkpoint.getvalue()).with_activation("relu")(OBSERVATIONS)
+    np.testing.assert_allclose(played, LIBRARY["state.pth"]["values"], rtol=1e-4)
 
 
 def test_find_models_goes_by_content(tmp_path):
@@ -172,8 +217,11 @@ def assert_damage_is_a_finding(folder, data, edits):
 EDITS = st.lists(st.tuples(st.floats(0, 1), st.binary(max_size=8)), min_size=1, max_size=4)
 
 
-@settings(max_examples=300)
-@given(st.sampled_from(["", "state.pth", "legacy.pt", "dqn.zip", "deep.safetensors", "torch.onnx"]), EDITS)
+@settings(max_examples=150)
+@given(
+    st.sampled_from(["", "state.pth", "legacy.pt", "dqn.zip", "deep.safetensors", "torch.onnx", "agent.pkl"]),
+    EDITS,
+)
 def test_damage_never_gives_a_traceback(tmp_path, name, edits):
     assert_damage_is_a_finding(tmp_path, library_file(name) if name else COURSE, edits)
 

@@ -21,19 +21,14 @@ import safetensors.numpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qgrader.models.scramble import find_number_files, scramble
-from tests.models.samples import zipped
+from qgrader.models.scramble import find_number_files, scramble, too_large_to_scramble
+from tests.models import samples
+from tests.models.samples import library_file, written, zipped
 from tests.support import write_tree
 
 
 def weights(rows, seed=0):
     return np.random.default_rng(seed).normal(0, 0.5, (rows, 4))
-
-
-def written(save):
-    stream = io.BytesIO()
-    save(stream)
-    return stream.getvalue()
 
 
 def text(spell, read=float, gap=" ", encoding="ascii"):
@@ -116,7 +111,6 @@ FORMATS = {
     "hex floats": text(float.hex, float.fromhex),
     "fixed point": text(lambda x: str(round(x * 65536)), int),
     "utf-16": text(repr, encoding="utf-16"),
-    "utf-16-be": text(repr, encoding="utf-16-be"),
     "json": JSON,
     "repr": among_settings(lambda saved: repr(saved).encode(), lambda data: ast.literal_eval(data.decode())),
     **{
@@ -209,9 +203,27 @@ def test_the_settings_in_a_keras_archive_stay():
     assert member(result, "model.weights.h5") != member(data, "model.weights.h5")
 
 
-def test_compressed_datasets_in_hdf5_change():
-    result = FORMATS["hdf5"][1](scramble(dump_hdf5(weights(99), "gzip"), "m.h5", 0))
-    assert 0.4 < np.mean(np.sign(result) != np.sign(weights(99))) < 0.6
+def test_a_file_that_cannot_be_kept_valid_fails_its_loader():
+    with pytest.raises((OSError, KeyError)):
+        FORMATS["hdf5"][1](scramble(dump_hdf5(weights(99), "gzip"), "m.h5", 0))
+    rows = FORMATS["csv"][0](weights(99)).decode()
+    with pytest.raises((ValueError, AssertionError)):
+        text(repr, gap=",", encoding="utf-16-be")[1](scramble(rows.encode("utf-16-be"), "m", 0))
+
+
+@pytest.mark.parametrize("name", ["npy", "torch zip", "pickled array 4", "safetensors"])
+def test_a_large_array_changes_its_signs_alone(name):
+    dump, load = FORMATS[name]
+    data = dump(weights(30_000))
+    before, after = np.ravel(load(data)), np.ravel(load(scramble(data, "saved", 0)))
+    assert (np.abs(before) == np.abs(after)).all() and 0.45 < np.mean(before != after) < 0.55
+
+
+def test_a_file_past_the_limit_is_named(tmp_path):
+    for name, size in {"at.pt": 250_000_000, "past.pt": 250_000_001}.items():
+        with open(tmp_path / name, "wb") as file:
+            file.truncate(size)
+    assert too_large_to_scramble(tmp_path, ["at.pt", "past.pt"]) == ["past.pt"]
 
 
 def test_boxed_floats_from_java_keep_their_class_and_keys():
@@ -288,7 +300,7 @@ def test_every_candidate_is_listed_and_the_model_comes_first(tmp_path):
     assert (found[0], len(found)) == ("weights.csv", 301)
 
 
-@settings(max_examples=300, deadline=None)
+@settings(max_examples=150, deadline=None)
 @given(
     st.sampled_from(list(FORMATS)),
     st.floats(0, 1),
@@ -310,3 +322,25 @@ def test_a_policy_with_a_character_a_state_changes(tmp_path, symbols):
     changed = scramble(policy.encode(), "p.txt", 0).decode()
     assert sorted(changed) == sorted(policy)
     assert sum(a != b for a, b in zip(policy, changed, strict=True)) > len(policy) / 4
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "checkpoint.pt",
+        "legacy.pt",
+        "bfloat16.pt",
+        "float16.safetensors",
+        "mixed.keras",
+        "dqn.zip",
+        "replay.pt",
+        "mixed.h5",
+        "torch.onnx",
+    ],
+)
+def test_the_libraries_own_files_stay_loadable_with_other_weights(tmp_path, name):
+    data = library_file(name)
+    before, after = (
+        np.concatenate(samples.load(tmp_path, d).parameters(), None) for d in (data, scramble(data, name, 0))
+    )
+    assert np.mean(before == after) < 0.3

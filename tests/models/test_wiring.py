@@ -1,26 +1,62 @@
 """Graphs and layer lists that must be played as their library plays them, or not at all."""
 
 import io
+import sys
 
 import h5py
 import numpy as np
 import pytest
 from onnx.parser import parse_model
+from onnxruntime import InferenceSession
 
+from qgrader.errors import GraderError
 from tests.models.samples import ARRAYS, OBSERVATIONS, load, refusal
 
 
 def onnx_graph(body, batch="N, "):
     return parse_model(f"""
         <ir_version: 8, opset_import: ["": 17]>
-        q (float[{batch}4] x) => (float[{batch}2] y) <float[4, 2] w = {{1, 0, 0, 1, 0, 0, 0, 0}}> {{ {body} }}
+        q (float[{batch}4] x) => (float[{batch}2] y)
+        <float[4, 2] w = {{1, 0, 0, 1, 0, 0, 0, 0}}, float[2] b = {{0.25, -0.5}}> {{ {body} }}
     """).SerializeToString()
 
 
 @pytest.mark.parametrize("batch", ["N, ", "1, ", "32, ", "", "N, 1, "])
 def test_onnx_plays_with_any_shape_of_batch(tmp_path, batch):
-    network = load(tmp_path, onnx_graph("y = MatMul(x, w)", batch))
+    network = load(tmp_path, onnx_graph("a = MatMul(x, w) y = Max(a, a)", batch))
     np.testing.assert_allclose(network(OBSERVATIONS), OBSERVATIONS[:, :2], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a = MatMul(x, w) y = Add(b, a)",
+        "a = Gemm(x, w, b) c = LeakyRelu(a) y = Identity(c)",
+        "a = Gemm(x, w) c = Gemm<transB=1>(a, w) d = Tanh(c) y = MatMul(d, w)",
+        *(f"a = Gemm(x, w, b) y = {name}(a)" for name in ("Relu", "Sigmoid", "Elu", "Selu", "Softplus")),
+    ],
+)
+def test_a_plain_graph_needs_no_onnxruntime_and_agrees_with_it(tmp_path, monkeypatch, body):
+    (values,) = InferenceSession(onnx_graph(body)).run(None, {"x": OBSERVATIONS.astype("f4")})
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    np.testing.assert_allclose(load(tmp_path, onnx_graph(body))(OBSERVATIONS), values, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = Gemm<alpha=2.0>(x, w)",
+        "a = MatMul(x, w) y = Elu<alpha=2.0>(a)",
+        "a = MatMul(x, w) c = Relu(a) y = Add(c, a)",
+        "a = MatMul(x, w) c = Relu(a) y = Add(c, b)",
+        "y = MatMul(x, w) unused = Relu(y)",
+    ],
+)
+def test_any_other_graph_needs_the_extra_but_only_to_play(tmp_path, monkeypatch, body):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    network = load(tmp_path, onnx_graph(body))
+    with pytest.raises(GraderError, match="onnxruntime"):
+        network(OBSERVATIONS)
 
 
 def test_one_cart_does_not_change_anothers_values(tmp_path):

@@ -1,8 +1,18 @@
 """One reader a file. To add a format, write its module and name it here."""
 
+from pathlib import Path
 from typing import Protocol
 
-from qgrader.models.formats import course_json, keras, npz, onnx, pytorch, safetensors, stable_baselines
+from qgrader.models.formats import (
+    course_json,
+    foreign,
+    keras,
+    npz,
+    onnx,
+    pytorch,
+    safetensors,
+    stable_baselines,
+)
 from qgrader.models.network import Network
 
 
@@ -10,8 +20,8 @@ class Format(Protocol):
     def recognises(self, sample: bytes) -> bool:
         """A quick guess from a file's first bytes, followed for a zip by its last, which list its members."""
 
-    def read(self, data: bytes) -> Network:
+    def read(self, path: Path) -> Network:
         """Raises a Refusal. After NotAModel, the next format is tried."""
 
 
-FORMATS: list[Format] = [course_json, stable_baselines, keras, pytorch, npz, safetensors, onnx]
+FORMATS: list[Format] = [course_json, stable_baselines, keras, pytorch, npz, safetensors, onnx, foreign]

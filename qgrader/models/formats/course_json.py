@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from qgrader.models.activations import FUNCTIONS, Array, activation
 from qgrader.models.network import Dense, Layer, Network, Stack
 from qgrader.models.refusals import (
     MAX_LAYERS,
+    MAX_UNPACKED_BYTES,
     MAX_WEIGHTS,
     Damaged,
     Diverged,
@@ -26,7 +28,9 @@ def recognises(sample: bytes) -> bool:
     return bool(_START.match(sample.replace(b"\0", b"")))  # UTF-16 and UTF-32 pad with zeros
 
 
-def read(data: bytes) -> Network:
+def read(path: Path) -> Network:
+    require_at_most(path.stat().st_size, MAX_UNPACKED_BYTES, "bytes of JSON")
+    data = path.read_bytes()
     if not re.search(rb'"type"\s*:\s*"\s*linear', data.replace(b"\0", b""), re.IGNORECASE):
         raise NotAModel('it is JSON, but lists no layer with "type": "linear"')
     # Bounds the parser's memory. The slack is for biases and brackets, which Stack does not count.

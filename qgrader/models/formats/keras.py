@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from qgrader.models import hdf5
 from qgrader.models.activations import Array, activation, leaky_relu
 from qgrader.models.network import Dense, Layer, Network, Stack
 from qgrader.models.refusals import MAX_SETTINGS_BYTES, Unsupported, require_at_most
-from qgrader.models.stacking import natural_key, stack_arrays
+from qgrader.models.stacking import NOT_A_STACK, natural_key, stack_arrays, stack_loose_arrays
 from qgrader.models.stored import ZipMembers
 
 _WEIGHTS = "model.weights.h5"
@@ -28,12 +29,12 @@ def recognises(sample: bytes) -> bool:
     return sample.startswith(hdf5.MAGIC) or (sample.startswith(b"PK") and _WEIGHTS.encode() in sample)
 
 
-def read(data: bytes) -> Network:
-    config = ""
+def read(path: Path) -> Network:
+    config, data = "", path.read_bytes()
     if data.startswith(b"PK"):
         archive = ZipMembers(data)
         config, data = archive.read("config.json").decode(), archive.read(_WEIGHTS)
-    contents = hdf5.read_contents(data, ("model_config", "layer_names", "weight_names"))
+    contents = hdf5.read_contents(data, ("model_config", "layer_names", "weight_names", "name"))
     config = config or "".join(contents.texts.get("@model_config", []))
     require_at_most(len(config), MAX_SETTINGS_BYTES, "bytes of settings")
     root = "model_weights" if "model_weights@layer_names" in contents.texts else ""
@@ -41,15 +42,42 @@ def read(data: bytes) -> Network:
     arrays = _listed_arrays(contents, root) if is_listed else _numbered_arrays(contents)
     if not config:
         _refuse_unknown_layers(contents, root)
-        return stack_arrays(
-            arrays,
-            transposed=False if is_listed or "/vars/" in "".join(contents.arrays) else None,
-            ordered=is_listed,
-        )
+        if is_listed:
+            return stack_arrays(arrays, transposed=False, ordered=True)
+        if "/vars/" not in "".join(contents.arrays):
+            return stack_loose_arrays(arrays, ordered=False)
+        if _is_subclassed(contents, arrays):
+            return _subclassed_stack(arrays)
+        return stack_arrays(arrays, transposed=False, ordered=False)
     layers = list(_layers(json.loads(config), arrays))
     if any(array.dtype.kind == "f" for array in arrays.values()):
         raise Unsupported("it holds weights that belong to no dense layer")
     return Stack(layers)
+
+
+def _is_subclassed(contents: hdf5.Contents, arrays: dict[str, Array]) -> bool:
+    """Keras records the model's name, which is that of its class unless the author chose another."""
+    name = "".join(contents.texts.get("vars@name", ["sequential"]))
+    listed_in_order = name.startswith("sequential") or "layers/input_layer" in contents.groups
+    return not (listed_in_order and all(array.startswith("layers/") for array in arrays))
+
+
+def _subclassed_stack(arrays: dict[str, Array]) -> Network:
+    """Keras keeps the author's name for a layer only if it sorts before "layers", and numbers the rest.
+
+    Those numbers say nothing of the order in which `call` uses them, so each gets a name with none.
+    """
+
+    def unnumbered(match: re.Match[str]) -> str:
+        return f"unnamed{'x' * int(match[1] or 0)}/"
+
+    arrays = {re.sub(r"^layers/dense(?:_(\d{1,3}))?/", unnumbered, name): a for name, a in arrays.items()}
+    try:
+        return stack_arrays(arrays, transposed=False, ordered=False)
+    except Unsupported as refusal:
+        if refusal.args != (NOT_A_STACK,):
+            raise
+        raise Unsupported("the order of its layers is in your model's class, and not in the file") from None
 
 
 def _refuse_unknown_layers(contents: hdf5.Contents, root: str) -> None:
@@ -100,30 +128,37 @@ def _layers(model: dict[str, Any], arrays: dict[str, Array]) -> Iterator[Layer]:
         ):
             raise Unsupported("its layers branch or join, as with dueling heads")
     for entry in entries:
-        kind, settings = entry["class_name"], entry["config"]
-        if kind == "LeakyReLU":
-            yield leaky_relu(float(settings.get("negative_slope", settings.get("alpha"))))
-        elif any(settings.get(key, usual) != usual for key, usual in _USUAL_SETTINGS.items()):
-            raise Unsupported(f"its {kind} layer has unusual settings")
-        elif kind in ("Dense", "Activation"):
-            if kind == "Dense":
-                kernel = arrays.pop(next(iter(arrays)))
-                yield Dense(
-                    kernel, arrays.pop(next(iter(arrays))) if settings.get("use_bias", True) else None
-                )
-            yield _activation(settings["activation"])
-        elif kind == "ReLU":
-            yield leaky_relu(float(settings.get("negative_slope", 0)))
-        elif kind in ("ELU", "Softmax"):
-            yield activation(kind.lower())
-        elif kind not in _IDLE_IN_PLAY:
-            raise Unsupported(f"it has a {kind} layer, so it is not a plain stack")
+        yield from _layer(entry, arrays)
 
 
-def _activation(name: object) -> Layer:
-    if not isinstance(name, str):
+def _layer(entry: dict[str, Any], arrays: dict[str, Array]) -> Iterator[Layer]:
+    kind, settings = entry["class_name"], entry["config"]
+    if kind == "LeakyReLU":
+        yield leaky_relu(float(settings.get("negative_slope", settings.get("alpha"))))
+    elif any(settings.get(key, usual) != usual for key, usual in _USUAL_SETTINGS.items()):
+        raise Unsupported(f"its {kind} layer has unusual settings")
+    elif kind in ("Dense", "Activation"):
+        if kind == "Dense":
+            kernel = arrays.pop(next(iter(arrays)))
+            yield Dense(kernel, arrays.pop(next(iter(arrays))) if settings.get("use_bias", True) else None)
+        yield from _activation(settings["activation"])
+    elif kind == "ReLU":
+        yield leaky_relu(float(settings.get("negative_slope", 0)))
+    elif kind in ("ELU", "Softmax"):
+        yield activation(kind.lower())
+    elif kind not in _IDLE_IN_PLAY:
+        raise Unsupported(f"it has a {kind} layer, so it is not a plain stack")
+
+
+def _activation(saved: str | dict[str, Any]) -> Iterator[Layer]:
+    """A name, one of the library's functions, or a layer such as LeakyReLU(0.1)."""
+    if isinstance(saved, dict) and saved["class_name"] != "function":
+        yield from _layer(saved, {})
+        return
+    if isinstance(saved, dict) and not str(saved.get("module")).startswith(("keras", "tensorflow")):
         raise Unsupported("it has an activation of its own")
-    return leaky_relu(0.2) if name == "leaky_relu" else activation("silu" if name == "swish" else name)
+    name = saved if isinstance(saved, str) else saved["config"]
+    yield leaky_relu(0.2) if name == "leaky_relu" else activation("silu" if name == "swish" else name)
 
 
 def _words(value: Any) -> Iterator[str]:

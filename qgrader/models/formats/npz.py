@@ -1,40 +1,40 @@
 """numpy's .npz: arrays named W1, b1, ... or arr_0, arr_1, ..., either way round."""
 
-import io
+import re
+from pathlib import Path
 
-from numpy.lib import format as npy
-
+from qgrader.models.activations import Array
 from qgrader.models.network import Network
-from qgrader.models.refusals import NotAModel, Unsupported
-from qgrader.models.stacking import stack_arrays
-from qgrader.models.stored import Stored, ZipMembers
+from qgrader.models.refusals import MAX_ARRAYS, MaybeAModel, NotAModel, Unsupported, require_at_most
+from qgrader.models.stacking import ROLE, stack_loose_arrays
+from qgrader.models.stored import ZipMembers, npy_values
 
-_MAX_HEADER = 10_000
+_RECORD = re.compile(
+    r"reward|return|loss|score|histor|episode|memory|buffer|replay|states|actions|dones", re.I
+)
 
 
 def recognises(sample: bytes) -> bool:
     return sample.startswith(b"PK") and b".npy" in sample
 
 
-def read(data: bytes) -> Network:
+def read(path: Path) -> Network:
+    return stack_loose_arrays(read_arrays(path.read_bytes(), _RECORD), ordered=True)
+
+
+def read_arrays(data: bytes, skipped: re.Pattern[str] | None = None) -> dict[str, Array]:
+    """The numeric arrays, by name. One that is named as a weight or a bias is never skipped."""
     archive = ZipMembers(data)
     if not all(name.endswith(".npy") for name in archive.names):
         raise NotAModel("it is a zip of other files")
+    require_at_most(len(archive.names), MAX_ARRAYS, "arrays")
     arrays = {}
-    for name in archive.names:
-        content = memoryview(archive.read(name))
-        shape, fortran, kind, start = npy_header(content)
-        if kind == "|O":
-            raise Unsupported(f"{name} holds pickled objects")
-        if kind[1] in "fiu":
-            values = Stored(kind, content[start:]).values()
-            arrays[name.removesuffix(".npy")] = values.reshape(shape, order="F" if fortran else "C")
-    return stack_arrays(arrays, transposed=None, ordered=True)
-
-
-def npy_header(data: memoryview) -> tuple[tuple[int, ...], bool, str, int]:
-    """The shape, whether it is in Fortran order, the type, and where the content starts."""
-    stream = io.BytesIO(data[:_MAX_HEADER])
-    parse = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-    shape, fortran, dtype = parse(stream)
-    return shape, fortran, dtype.str, stream.tell()
+    for member in archive.names:
+        name = member.removesuffix(".npy")
+        if ROLE.search(name) or not (skipped and skipped.search(name)):
+            content = archive.read(member)
+            if b"'|O'" in content[:40]:
+                raise (Unsupported if ROLE.search(name) else MaybeAModel)(f"{name} holds pickled objects")
+            if (values := npy_values(content)) is not None:
+                arrays[name] = values
+    return arrays

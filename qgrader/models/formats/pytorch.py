@@ -4,6 +4,8 @@ import io
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,13 +16,14 @@ from qgrader.models.refusals import (
     MAX_ARRAYS,
     MAX_LAYERS,
     MAX_WEIGHTS,
+    MaybeAModel,
     NotAModel,
     Unsupported,
     require_at_most,
 )
 from qgrader.models.stacking import TRAINING_ONLY, stack_arrays
 from qgrader.models.stored import BFLOAT16, Stored, ZipMembers
-from qgrader.models.unpickling import Call, unpickle
+from qgrader.models.unpickling import MAX_OPCODES, Call, TooLong, unpickle
 
 _LEGACY_MAGIC = b"\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19"
 _KINDS = {
@@ -28,6 +31,7 @@ _KINDS = {
     "Long": "<i8", "Int": "<i4", "Short": "<i2", "Char": "|i1", "Byte": "|u1", "Bool": "|b1",
 }  # fmt: skip
 _USUAL_SETTINGS = {"alpha": 1, "beta": 1, "approximate": "none"}
+_OPCODES_PAST_WEIGHTS = 20_000
 Storages = Callable[[str, str], Stored]
 
 
@@ -35,17 +39,25 @@ def recognises(sample: bytes) -> bool:
     return b"/data.pkl" in sample if sample.startswith(b"PK") else _LEGACY_MAGIC in sample[:32]
 
 
-def read(data: bytes) -> Network:
-    saved, storages = _load(data)
-    if isinstance(saved, Call) and isinstance(saved.state, dict) and "_modules" in saved.state:
-        return Stack(_module_layers(saved, storages))
-    found = dict(_state_dicts(saved))
-    if not found:
-        raise Unsupported("it holds no state dict")
-    playing = [found[path] for path in found if not TRAINING_ONLY.search(path)] or list(found.values())
+def read(path: Path) -> Network:
+    saved, storages = _load(path.read_bytes())
+    # A loss is a module too, but one with no layers.
+    modules = {place: item for place, item in _walk(saved, modules=False) if _has_layers(item)}
+    found: dict[str, Any] = dict(_state_dicts(saved))
+    if not (found or modules):
+        raise MaybeAModel("it holds no state dict")
+    if not found and isinstance(saved, Call) and not (_has_layers(saved) or saved.items):
+        raise _own_class(saved)
+    # A state dict that only training uses must not play in place of the network beside it.
+    if modules and all(map(TRAINING_ONLY.search, found)):
+        found = modules
+    playing = [found[place] for place in found if not TRAINING_ONLY.search(place)] or list(found.values())
     require_at_most(len(playing), 4, "networks")
     first, *others = (
-        stack_arrays(_arrays(part, storages), transposed=True, ordered=True) for part in playing
+        Stack(_module_layers(part, storages))
+        if isinstance(part, Call)
+        else stack_arrays(_arrays(part, storages), transposed=True, ordered=True)
+        for part in playing
     )
     if any(other.fingerprint() != first.fingerprint() for other in others):
         raise Unsupported("it holds several networks, and their names do not say which one plays")
@@ -68,7 +80,7 @@ def _load(data: bytes) -> tuple[Any, Storages]:
         saved, storages = _load_legacy(memoryview(data))
         return saved, lambda key, kind: storages[key]
     archive = ZipMembers(data)
-    folder = archive.names[0].partition("/")[0]
+    folder = next(iter(archive.names)).partition("/")[0]
     if f"{folder}/byteorder" in archive.names and archive.read(f"{folder}/byteorder") != b"little":
         raise Unsupported("it was saved on a big-endian machine")
     if f"{folder}/constants.pkl" in archive.names:
@@ -80,7 +92,25 @@ def _load(data: bytes) -> tuple[Any, Storages]:
         except NotAModel:
             raise KeyError(key) from None
 
-    return unpickle(io.BytesIO(archive.read(f"{folder}/data.pkl"))), cache(storage)
+    if f"{folder}/data.pkl" not in archive.names:
+        raise Unsupported("it is an exported program, which is code")
+    return _unpickle_checkpoint(archive.read(f"{folder}/data.pkl")), cache(storage)
+
+
+def _unpickle_checkpoint(data: bytes) -> Any:
+    """A replay buffer can run to millions of opcodes. One that follows every network need not be read."""
+    last = data.rfind(b".weight")
+    # An opcode takes a byte or more, so these reach well past the last tensor.
+    most = min(last + _OPCODES_PAST_WEIGHTS, MAX_OPCODES) if last >= 0 else MAX_OPCODES
+    stream = io.BytesIO(data)
+    try:
+        return unpickle(stream, most)
+    except TooLong as cut:
+        if b"weight" not in data:
+            raise MaybeAModel("it holds no state dict") from None
+        if not 0 <= last < stream.tell() - _OPCODES_PAST_WEIGHTS // 2:
+            raise
+        return [{key if isinstance(key, str) else "": value} for key, value in pairwise(cut.read)]
 
 
 def _load_legacy(data: memoryview) -> tuple[Any, dict[str, Stored]]:
@@ -105,17 +135,19 @@ def _storage_id(storage: Call) -> tuple[str, str]:
 
 
 def _storage_kinds(saved: Any) -> dict[str, str]:
-    return dict(_storage_id(item) for _, item in _walk(saved) if _is(item, "persistent"))
+    return dict(_storage_id(item) for _, item in _walk(saved, modules=True) if _is(item, "persistent"))
 
 
-def _walk(saved: Any) -> Iterator[tuple[str, Any]]:
-    """Every container once, with the keys that lead to it."""
+def _walk(saved: Any, *, modules: bool) -> Iterator[tuple[str, Any]]:
+    """Every container once, with the keys that lead to it. `modules`: look inside those too."""
     seen, waiting = set(), [("", saved)]
     while waiting:
         path, item = waiting.pop()
         if isinstance(item, dict | list | Call) and id(item) not in seen:
             seen.add(id(item))
             yield path, item
+            if _is_module(item) and not modules:
+                continue
             inner = (
                 [item.arguments, item.state]
                 if isinstance(item, Call)
@@ -123,7 +155,7 @@ def _walk(saved: Any) -> Iterator[tuple[str, Any]]:
                 if isinstance(item, list)
                 else []
             )
-            waiting += [(path, child) for child in inner]
+            waiting += [(f"{path[:200]}/{at}", child) for at, child in enumerate(inner)]
             waiting += [(f"{path[:200]}/{key[:50]}", child) for key, child in _items(item).items()]
 
 
@@ -135,10 +167,21 @@ def _is(item: Any, name: str) -> bool:
     return isinstance(item, Call) and item.name.startswith(name)
 
 
+def _is_module(item: Any) -> bool:
+    return isinstance(item, Call) and isinstance(item.state, dict) and "_modules" in item.state
+
+
+def _has_layers(item: Any) -> bool:
+    return _is_module(item) and any(_items(item.state.get(part)) for part in ("_modules", "_parameters"))
+
+
+def _own_class(item: Call) -> Unsupported:
+    name = item.name.rpartition(".")[2] or "object"
+    return Unsupported(f"it is a pickled {name}, whose wiring is in your code and not in the file")
+
+
 def _state_dicts(saved: Any) -> Iterator[tuple[str, dict[str, Any]]]:
-    for path, item in _walk(saved):
-        if _is(item, "torch.nn.") and not TRAINING_ONLY.search(path):
-            raise Unsupported("it holds a whole module inside another object")
+    for path, item in _walk(saved, modules=False):
         tensors = {key: value for key, value in _items(item).items() if _is(value, "torch._utils._rebuild")}
         if any("weight" in key for key in tensors):
             yield path, tensors
@@ -186,9 +229,11 @@ def _module_layers(root: Call, storages: Storages) -> list[Layer]:
         if not module.name.startswith("torch.nn.") or any(
             map(_items, map(state.get, ("_forward_hooks", "_forward_pre_hooks")))
         ):
-            raise Unsupported(f"it is a pickled {name}, whose wiring is in your code and not in the file")
+            raise _own_class(module)
         if name == "Sequential":
             waiting += reversed(_items(state["_modules"]).values())
+        elif _items(state["_modules"]):
+            raise _own_class(module)
         elif name == "Linear":
             arrays = _arrays(
                 {key: value for key, value in _items(state["_parameters"]).items() if value}, storages

@@ -1,6 +1,7 @@
 """A Stable-Baselines3 zip: DQN's online network, or the actor of PPO or A2C."""
 
 import json
+from pathlib import Path
 
 from qgrader.models.formats import pytorch
 from qgrader.models.network import Network, Stack
@@ -25,8 +26,8 @@ def recognises(sample: bytes) -> bool:
     return sample.startswith(b"PK") and _WEIGHTS.encode() in sample
 
 
-def read(data: bytes) -> Network:
-    archive = ZipMembers(data)
+def read(path: Path) -> Network:
+    archive = ZipMembers(path.read_bytes())
     described, weights = archive.read("data"), archive.read(_WEIGHTS)
     require_at_most(len(described), MAX_SETTINGS_BYTES, "bytes of settings")
     settings = json.loads(described)
@@ -36,11 +37,10 @@ def read(data: bytes) -> Network:
         "features_extractor_class", "FlattenExtractor"
     ):
         raise Unsupported("its policy is not the MlpPolicy of DQN, PPO or A2C")
-    if (
-        ".Discrete'" not in settings["action_space"][":type:"]
-        or ".Box'" not in settings["observation_space"][":type:"]
-    ):
-        raise Unsupported("it does not choose one of several actions from a list of numbers")
+    actions, observations = (settings[space][":type:"] for space in ("action_space", "observation_space"))
+    # The library turns a Discrete observation into one-hot, as qgrade does.
+    if ".Discrete'" not in actions or not (".Box'" in observations or ".Discrete'" in observations):
+        raise Unsupported("it does not choose one of several actions from a state or a list of numbers")
     default, playing, training = policy
     arrays = pytorch.read_state_dict(weights)
     if strangers := [name for name in arrays if not name.startswith(playing + training)]:

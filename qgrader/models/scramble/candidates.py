@@ -6,24 +6,26 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from qgrader.models.scramble.pickles import PICKLE
-from qgrader.models.scramble.scrambler import FEWEST_WEIGHTS, MANY, MAX_FILE_BYTES, SMALLEST_LAYER
+from qgrader.filekinds import is_compiled, is_program_source
+from qgrader.models.refusals import MAX_BYTES
+from qgrader.models.scramble.scrambler import FEWEST_WEIGHTS, MANY, SMALLEST_LAYER
 from qgrader.models.scramble.spelling import (
     ENCODED,
     FLOAT,
     INTEGER,
     PACKED,
-    encoding_of,
     is_literal,
     is_setting,
-    is_source,
+    is_text,
 )
+from qgrader.models.unpickling import PICKLE
+from qgrader.text import decode
 
 _HEAD_BYTES = 4096
 _TEXT_BYTES = 1 << 20
-_MEDIA_OR_PROGRAM = re.compile(
+_MEDIA = re.compile(
     rb"%PDF|\x89PNG|\xff\xd8\xff[\xdb-\xef]|GIF8[79]a|RIFF|II\*\0|MM\0\*|BM.{4}\0{4}|.{4}ftyp|\x1aE\xdf\xa3|OggS|ID3[\2-\4]"
-    rb"|wOF[F2]|\x7fELF|\xca\xfe\xba\xbe|\xcf\xfa\xed\xfe|MZ\x90\0|!<arch>|..\r\n[\0-\3]\0{3}|\xd0\xcf\x11\xe0",
+    rb"|wOF[F2]|\xd0\xcf\x11\xe0",
     re.DOTALL,
 )
 _NEVER = re.compile(
@@ -49,31 +51,31 @@ def find_number_files(root: Path, files: list[str]) -> list[str]:
 
 def too_large_to_scramble(root: Path, files: list[str]) -> list[str]:
     """If one of these may be the model, nothing shows that the program does not use it."""
-    return [name for name in files if (root / name).stat().st_size > MAX_FILE_BYTES]
+    return [name for name in files if (root / name).stat().st_size > MAX_BYTES]
 
 
 def _unlikeliness(name: str) -> tuple[bool, bool, bool]:
     base = name.rpartition("/")[2]
-    return is_source(name), bool(_RECORD_NAME.search(base)), not _MODEL_NAME.search(name)
+    return is_program_source(name), bool(_RECORD_NAME.search(base)), not _MODEL_NAME.search(name)
 
 
 def _could_hold_weights(root: Path, name: str) -> bool:
     with open(os.path.join(root, name), "rb", buffering=0) as file:
         data = file.read(_HEAD_BYTES)
-        if _MEDIA_OR_PROGRAM.match(data):
+        if _MEDIA.match(data) or is_compiled(name, data):
             return False
-        if not (encoding := encoding_of(data)):
+        if not is_text(data):
             return len(data) >= SMALLEST_LAYER and bool(data.strip(b"\0"))
         if len(data) == _HEAD_BYTES:
-            if not is_source(name) and _is_numeric(data.decode(encoding, "replace")):
+            if not is_program_source(name) and _is_numeric(decode(data)):
                 return True
             data += file.read(_TEXT_BYTES)
-    text = data.decode(encoding, "replace")
+    text = decode(data)
     if _PROSE_OR_BUILD.search(name):
         return _is_numeric(text)
-    if is_source(name):
+    if is_program_source(name):
         return _has_table(text) or _has_encoded(text, 200)
-    if b"\0" in data and encoding == "latin-1":
+    if not is_text(data):
         return True  # Binary data after a long text header.
     pickled = bool(PICKLE.match(data)) and data.endswith(b".")
     return pickled or _is_numeric(text) or _has_weights(text) or _has_encoded(text, 40)
@@ -81,7 +83,7 @@ def _could_hold_weights(root: Path, name: str) -> bool:
 
 def _is_numeric(text: str) -> bool:
     """Numbers and little else."""
-    head = text[:_HEAD_BYTES].lstrip("\ufeff\xef\xbb\xbf")
+    head = text[:_HEAD_BYTES]
     if _ONLY_NUMBERS.fullmatch(head):
         # A few small whole numbers are the sizes of layers.
         fewest = FEWEST_WEIGHTS if re.search(r"[-.]|\d{5}|\d,\d+[\s;]\d", head) else SMALLEST_LAYER

@@ -5,19 +5,17 @@ import io
 import pickletools
 import re
 import struct
-from collections import defaultdict
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from qgrader.models.scramble.raw import scramble_array, scramble_raw
+from qgrader.models.scramble.raw import scramble_arrays, scramble_raw
 from qgrader.models.scramble.scrambler import MANY, SMALLEST_LAYER, Scrambler
 from qgrader.models.scramble.spelling import is_setting
+from qgrader.models.unpickling import PICKLE
 
-# Protocols 0 and 1 have no mark of their own.
-PICKLE = re.compile(rb"\x80[\x02-\x05]|\(+[dl]p\d+\n|\(*[\]}]q[\x00\x01]|\(*c[\w.]+\n\w+\n[pq]|\(+[FG]")
-_BYTES_AN_OPCODE = 128
+_BYTES_AN_OPCODE = 32
 _NESTED = (b"\x80\x02\x8a\x0a", b"PK\x03\x04", b"\x93NUMPY", b"\x89HDF")
 _BYTES = {"SHORT_BINBYTES", "BINBYTES", "BINBYTES8", "BYTEARRAY8", "SHORT_BINSTRING", "BINSTRING"}
 
@@ -61,7 +59,7 @@ def _read(data: bytes, scrambler: Scrambler) -> tuple[list[_Op], int]:
             for code, value, _ in pickletools.genops(stream):
                 if joblib and value == "allow_mmap":
                     return ops, end
-                scrambler.spend(_BYTES_AN_OPCODE)
+                scrambler.work(_BYTES_AN_OPCODE)
                 ops.append(
                     _Op(
                         code.name, bytes(value) if isinstance(value, bytearray) else value, end, stream.tell()
@@ -72,9 +70,7 @@ def _read(data: bytes, scrambler: Scrambler) -> tuple[list[_Op], int]:
 
 
 def _arrays(data: bytes, ops: list[_Op], scrambler: Scrambler) -> dict[_Op, bytes]:
-    """Arrays of one length go together, since a table may hold a tiny one for each state."""
-    groups: dict[int, dict[_Op, bytes]] = defaultdict(dict)
-    edits = {}
+    arrays, edits = {}, {}
     for op, following in zip(ops, [*ops[2:], *ops[-2:]], strict=True):
         if op.name in _BYTES:
             payload = op.value.encode("latin-1") if isinstance(op.value, str) else op.value
@@ -90,12 +86,10 @@ def _arrays(data: bytes, ops: list[_Op], scrambler: Scrambler) -> dict[_Op, byte
             if len(nested) == len(payload):  # A frame records its length.
                 edits[op] = _spell(data, op, nested)
         elif len(payload) >= 4 and not re.fullmatch(rb"[ -~\s]+", payload):
-            groups[len(payload)][op] = payload
-    for size, group in groups.items():
-        joined = scramble_array(b"".join(group.values()), scrambler)
-        for at, (op, payload) in enumerate(group.items()):
-            if (changed := joined[at * size : (at + 1) * size]) != payload:
-                edits[op] = _spell(data, op, changed)
+            arrays[op] = payload
+    for op, changed in scramble_arrays(arrays, scrambler).items():
+        if changed != arrays[op]:
+            edits[op] = _spell(data, op, changed)
     return edits
 
 

@@ -1,11 +1,23 @@
 """Floats in binary data whose layout is unknown."""
 
 import re
+from collections import defaultdict
+from typing import TypeVar
 
 import numpy as np
 
-from qgrader.models.scramble.scrambler import FEWEST_WEIGHTS, SMALLEST_LAYER, Array, Scrambler, run_lengths
+from qgrader.models.scramble.scrambler import (
+    FEWEST_WEIGHTS,
+    LARGE_ARRAY,
+    SMALLEST_LAYER,
+    Array,
+    Scrambler,
+    run_lengths,
+)
 
+K = TypeVar("K")
+
+_TINY_BYTES = 256
 _CHUNK_BYTES = 1 << 20
 _SAMPLE_BYTES = 1 << 15
 _KINDS = ("<f4", "<f8", ">f4", ">f8")
@@ -20,22 +32,37 @@ _JAVA_NAMES = re.compile(
 _JAVA = b"\xac\xed\x00\x05"
 
 
+def scramble_arrays(arrays: dict[K, bytes], scrambler: Scrambler) -> dict[K, bytes]:
+    """Tiny arrays of one length go together, since a table or a replay buffer may hold thousands."""
+    groups: dict[int, list[K]] = defaultdict(list)
+    for at, (key, data) in enumerate(arrays.items()):
+        groups[len(data) if len(data) <= _TINY_BYTES else -1 - at].append(key)
+    result = {}
+    for keys in groups.values():
+        joined, size = scramble_array(b"".join(arrays[key] for key in keys), scrambler), len(arrays[keys[0]])
+        result |= {key: joined[at * size : (at + 1) * size] for at, key in enumerate(keys)}
+    return result
+
+
 def scramble_array(data: bytes, scrambler: Scrambler) -> bytes:
     """The bytes of one array of unknown type, with no header."""
     for kind in (*_KINDS, "<f2"):
         if len(data) % int(kind[2]) == 0:
             values = np.frombuffer(data, kind)
-            bits = values.view(f"u{kind[2]}")
-            if bits.any() and _plausible(values[bits != 0][:_SAMPLE_BYTES]).mean() > 0.9:
+            sample = values[:: len(values) // _SAMPLE_BYTES | 1]
+            sample = sample[sample.view(f"u{kind[2]}") != 0]
+            if len(sample) and _plausible(sample).mean() > 0.9:
                 return scrambler.floats(values).tobytes()
     if scrambler.eager:
         width = next(width for width in (8, 4, 2, 1) if len(data) % width == 0)
         return scrambler.array(np.frombuffer(data, f"u{width}")).tobytes()
-    return scramble_raw(data, scrambler)
+    # A large array that is not weights is an optimiser's moments, or a buffer of actions.
+    return data if len(data) > 8 * LARGE_ARRAY else scramble_raw(data, scrambler)
 
 
 def scramble_raw(data: bytes, scrambler: Scrambler) -> bytes:
     """Runs of floats at any alignment, among headers, counts and names that must stay."""
+    scrambler.work(len(data))
     java = data.startswith(_JAVA)
     # Java wraps each row, and each boxed number, in a header of its own.
     shortest = 1 if java or scrambler.eager else FEWEST_WEIGHTS
@@ -69,7 +96,8 @@ def shuffle_bytes(data: bytes, scrambler: Scrambler) -> bytes:
     header = min(len(data) // 4, 256) // 8 * 8
     width = 1 if len(data) < 64 else 4 if len(data) < _CHUNK_BYTES else 64
     pieces = np.frombuffer(data, f"V{width}", (len(data) - header) // width, header)
-    return data[:header] + pieces[scrambler.draw(len(pieces))[0]].tobytes() + data[header + pieces.nbytes :]
+    shuffled = pieces[scrambler.draw(len(pieces))[0]]
+    return b"".join([data[:header], shuffled.view(np.uint8).data, data[header + pieces.nbytes :]])
 
 
 def _plausible(values: Array) -> Array:

@@ -12,14 +12,17 @@ Array = NDArray[Any]
 FEWEST_WEIGHTS = 4
 SMALLEST_LAYER = 8
 MANY = 16
-MAX_FILE_BYTES = 250_000_000
 MAX_EXPANDED_BYTES = 256_000_000
+# Of text, compressed streams, and binary data that must be searched for floats. All go at a few MB a second.
+MAX_SLOW_BYTES = 32_000_000
+# In an array of more, the signs alone change, which is far quicker.
+LARGE_ARRAY = 100_000
 _MAX_DEPTH = 8
 _SORTED_BY_DESIGN = 6
 
 
-class TooLarge(Exception):
-    """The file expands past what we are willing to hold."""
+class OutOfReach(Exception):
+    """Keeping the file valid would take more time or memory than we are willing to give."""
 
 
 class Scrambler:
@@ -30,23 +33,32 @@ class Scrambler:
         self.eager = eager
         self.found = 0
         self.room = MAX_EXPANDED_BYTES
+        self._slow_bytes = 0
         self._nested = nested
         self._depth = 0
 
     def inside(self, data: bytes, name: str = "") -> bytes:
         """Scramble a file that another one holds."""
-        self.spend(len(data) if self._depth else 0)
+        if self._depth > _MAX_DEPTH:
+            raise OutOfReach
         self._depth += 1
         try:
             return self._nested(data, name, self)
         finally:
             self._depth -= 1
 
-    def spend(self, size: int) -> None:
-        """Count bytes of memory against what one file may take."""
-        self.room -= size
-        if self.room < 0 or self._depth > _MAX_DEPTH:
-            raise TooLarge
+    def hold(self, unpacked: bytes) -> bytes:
+        """Count these against the memory that one file may take."""
+        self.room -= len(unpacked)
+        if self.room < 0:
+            raise OutOfReach
+        return unpacked
+
+    def work(self, size: int) -> None:
+        """Count so many bytes of slow work against the time that one file may take."""
+        self._slow_bytes += size
+        if self._slow_bytes > MAX_SLOW_BYTES:
+            raise OutOfReach
 
     def weights(self, values: Array) -> Array:
         """The places of the values that training, and not a person, seems to have chosen."""
@@ -66,6 +78,12 @@ class Scrambler:
         return self.random.permutation(count), self.random.integers(2, size=count, dtype=bool)
 
     def floats(self, values: Array) -> Array:
+        if len(values) > LARGE_ARRAY:
+            self.found += len(values)
+            bits = np.unpackbits(np.frombuffer(self.random.bytes(len(values) // 8 + 1), np.uint8))
+            with np.errstate(all="ignore"):
+                signs = 1 - 2 * bits[: len(values)].view(np.int8)
+                return np.multiply(values, signs, out=np.empty_like(values))
         places = self.weights(values)
         order, negative = self.draw(len(places))
         sizes = np.abs(values[places[order]])
@@ -81,6 +99,7 @@ class Scrambler:
             return values
         negative = (values < 0).sum()
         if negative >= MANY or (self.eager and len(values) >= (SMALLEST_LAYER if negative else MANY)):
+            self.work(len(values))
             return values[self.draw(len(values))[0]]
         return values
 

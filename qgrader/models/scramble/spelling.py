@@ -24,14 +24,7 @@ _SETTING = re.compile(
     re.IGNORECASE,
 )
 _LITERAL = re.compile(r"(?:\A[fFdD]?|[\[{(,;:\"']|[\]\d]\s?=)\s*\Z")
-_SOURCE = re.compile(
-    r"\.(?:py|java|kt|scala|[ch](?:c|h|pp|xx|\+\+)?|[it]pp|cu|rs|go|cs|js|ts|jl)\Z", re.IGNORECASE
-)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-
-
-def is_source(name: str) -> bool:
-    return bool(_SOURCE.search(name))
 
 
 def is_setting(before: str) -> bool:
@@ -46,14 +39,10 @@ def is_literal(before: str) -> bool:
     )
 
 
-def encoding_of(data: bytes) -> str | None:
-    """An encoding that gives these bytes back exactly, or None if they are not text."""
+def is_text(data: bytes) -> bool:
     head = data[:4096]
-    if not _CONTROL.search(head):
-        # A few floats may well hold no control byte, but they are not UTF-8.
-        mostly_valid = head.isascii() or head.decode(errors="replace").count("\ufffd") * 10 < len(head)
-        return "latin-1" if mostly_valid and b"\0" not in data else None
-    for encoding, high, low in (("utf-16-le", head[1::2], head[::2]), ("utf-16-be", head[::2], head[1::2])):
-        if high.count(0) > 0.9 * len(high) - 1 and len(head) > 8 and not _CONTROL.search(low):
-            return encoding
-    return None
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")) and head.count(0) > 0.4 * len(head):
+        return True
+    # A few floats may well hold no control byte, but they are not UTF-8.
+    mostly_valid = head.isascii() or head.decode(errors="replace").count("\ufffd") * 10 < len(head)
+    return mostly_valid and not _CONTROL.search(head) and b"\0" not in data

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from qgrader.filekinds import is_program_source
 from qgrader.models.scramble.scrambler import FEWEST_WEIGHTS, MANY, Scrambler, run_lengths
 from qgrader.models.scramble.spelling import (
     DECIMAL_COMMA,
@@ -16,21 +17,18 @@ from qgrader.models.scramble.spelling import (
     PACKED,
     is_literal,
     is_setting,
-    is_source,
 )
 
-_BYTES_A_CHARACTER = 8
 _HEADER_NUMBERS = 8
 _LARGEST_SIZE = 1024
 _VERSION = re.compile(r"[A-Za-z][ -]\d\.\d\Z")
 
 
 def scramble_text(text: str, name: str, scrambler: Scrambler) -> str:
-    scrambler.spend(len(text) * _BYTES_A_CHARACTER)
     text = ENCODED.sub(lambda match: _encoded(match[0], scrambler), text)
     if scrambler.eager:
         text = PACKED.sub(lambda run: "".join(run[0][at] for at in scrambler.draw(len(run[0]))[0]), text)
-    source = is_source(name)
+    source = is_program_source(name)
     pieces = FLOAT.split(text)
     if not source and "," in text and len(commas := DECIMAL_COMMA.split(text)) > 2 * len(pieces):
         pieces = commas
