@@ -83,8 +83,8 @@ def _fork(library: str) -> tuple[IO[bytes], IO[bytes], Callable[[], object]]:
         try:
             gc.freeze()  # What the parent's objects would clean up is the parent's.
             signal.set_wakeup_fd(-1)
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGPROF):
-                signal.signal(number, signal.SIG_DFL)
+            for handled in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGPROF):
+                signal.signal(handled, signal.SIG_DFL)
             # A copy of one of the parent's pipes would keep it from ever closing.
             nothing = os.open(os.devnull, os.O_RDWR)
             for number in set(map(int, os.listdir("/proc/self/fd"))) - {their_requests, their_replies}:

@@ -54,7 +54,7 @@ def likeliest(names: list[str]) -> list[str]:
 
 
 def read(path: Path, shape: Shape) -> Table | None:
-    """None if the file holds no table of this game's size. Raises a Refusal if it has one that cannot play."""
+    """None if the file holds no table of this game's size. Raises a Refusal for one that cannot play."""
     if path.stat().st_size > MAX_UNPACKED_BYTES:
         return None
     try:

@@ -10,7 +10,9 @@ import math
 import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from functools import partial
+from types import ModuleType
 
 import numpy as np
 
@@ -107,17 +109,11 @@ def _scramble_members(contents: dict[str, bytes], scrambler: Scrambler) -> None:
         contents[name] = scrambler.inside(contents[name], name)
 
 
-def _compressed(data: bytes, scrambler: Scrambler) -> bytes:
-    if data.startswith(b"\x1f"):
-        file, compress = gzip.open(io.BytesIO(data)), partial(gzip.compress, compresslevel=1, mtime=0)
-    elif data.startswith(b"B"):
-        file, compress = bz2.open(io.BytesIO(data)), partial(bz2.compress, compresslevel=1)
-    else:
-        container = lzma.FORMAT_XZ if data.startswith(b"\xfd") else lzma.FORMAT_ALONE
-        file, compress = lzma.open(io.BytesIO(data)), partial(lzma.compress, format=container, preset=0)
+def _compressed(library: ModuleType, data: bytes, scrambler: Scrambler, **quickest: int) -> bytes:
     scrambler.work(len(data))
-    with file:
-        return compress(scrambler.inside(scrambler.hold(file.read(scrambler.room + 1))))
+    with library.open(io.BytesIO(data)) as file:
+        content = scrambler.hold(file.read(scrambler.room + 1))
+    return bytes(library.compress(scrambler.inside(content), **quickest))
 
 
 def _zlib(data: bytes, scrambler: Scrambler) -> bytes:
@@ -163,9 +159,12 @@ def _onnx(data: bytes, scrambler: Scrambler) -> bytes:
     return bytes(result)
 
 
-_FORMATS = (
+_FORMATS: tuple[tuple[bytes, Callable[[bytes, Scrambler], bytes]], ...] = (
     (rb"PK\x03\x04", _zip),
-    (rb"\x1f\x8b\x08|BZh\d|\xfd7zXZ|\]\0\0", _compressed),
+    (rb"\x1f\x8b\x08", partial(_compressed, gzip, compresslevel=1, mtime=0)),
+    (rb"BZh\d", partial(_compressed, bz2, compresslevel=1)),
+    (rb"\xfd7zXZ", partial(_compressed, lzma, preset=0)),
+    (rb"\]\0\0", partial(_compressed, lzma, format=lzma.FORMAT_ALONE, preset=0)),
     (rb"\x78[\x01\x5e\x9c\xda]", _zlib),
     (rb"\x93NUMPY", _npy),
     (rb"\x89HDF", _hdf5),

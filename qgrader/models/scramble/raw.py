@@ -37,7 +37,7 @@ def scramble_arrays(arrays: dict[K, bytes], scrambler: Scrambler) -> dict[K, byt
     groups: dict[int, list[K]] = defaultdict(list)
     for at, (key, data) in enumerate(arrays.items()):
         groups[len(data) if len(data) <= _TINY_BYTES else -1 - at].append(key)
-    result = {}
+    result: dict[K, bytes] = {}
     for keys in groups.values():
         joined, size = scramble_array(b"".join(arrays[key] for key in keys), scrambler), len(arrays[keys[0]])
         result |= {key: joined[at * size : (at + 1) * size] for at, key in enumerate(keys)}
