@@ -60,6 +60,16 @@ class Agent:
         self.network, self.epsilon = network, 0.1
 
 
+class Dueling(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.value, self.advantage = sequential(sizes=(4, 5, 1)), sequential()
+
+    def forward(self, x):
+        advantage = self.advantage(x)
+        return self.value(x) + advantage - advantage.mean(1, keepdim=True)
+
+
 def object_files():
     net = sequential(lambda: nn.LeakyReLU(0.2), sizes=(4, 20, 5, 2)).eval()
     torch.save({"network": net, "loss": nn.MSELoss()}, "module-and-loss.pt")
@@ -72,6 +82,9 @@ def object_files():
         del node.metadata_props[:]  # stack traces
     Path("default.onnx").write_bytes(graph.SerializeToString())
     keep("default.onnx", net(X), beside=["default.onnx.data"])
+    dueling = Dueling().eval()
+    torch.onnx.export(dueling, (X[:1],), "dueling.onnx", dynamo=False)
+    keep("dueling.onnx", dueling(X))
     net = sequential()
     memory = [(step, 1.0, False) for step in range(3)] * 150_000
     torch.save({"net": net.state_dict(), "loss": nn.CrossEntropyLoss(torch.ones(2))}, "state-and-loss.pt")

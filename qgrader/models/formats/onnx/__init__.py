@@ -43,7 +43,7 @@ class _Graph(Network):
         if not find_spec("onnxruntime"):
             raise GraderError(
                 "This ONNX model is not a plain stack of layers, so playing it needs onnxruntime.",
-                "Install qgrade again with its `onnx` extra.",
+                "Install qgrade again with its `onnx` extra, on Python 3.14 or earlier.",
             )
         worker = Worker("onnxruntime")
         worker.call(_open, self._data)
