@@ -3,6 +3,8 @@
 import json
 import textwrap
 
+from msgspec.structs import replace
+
 from qgrader.assignment import Assignment, BalanceRules
 from qgrader.grading import grade_submission
 from tests.support import FIVE_CHECKS, only, write_tree
@@ -13,6 +15,7 @@ FIVE = Assignment(points=FIVE_CHECKS)
 NO_CHAIN = Assignment(
     points=only(build=10, start=10, model=10, balance=40), balance=BalanceRules(episode_seconds=5)
 )
+QUICK = replace(NO_CHAIN, balance=BalanceRules(episodes=20, target_seconds=3, episode_seconds=3))
 
 
 def linear_weights(gains=GAINS):

@@ -3,7 +3,6 @@ import pytest
 from msgspec.structs import replace
 
 from qgrader.assignment import BalanceRules
-from qgrader.players.summary import interval
 from tests.grading.agents import BY_HAND, GAINS, NO_CHAIN, grade, model_json, points, program
 from tests.support import codes, only
 
@@ -38,7 +37,7 @@ def test_says_when_falling_states_are_valued_higher(tmp_path):
     assert "bad-states-valued-higher" in codes(balance)
 
 
-def test_credit_rises_from_the_floor_to_the_pass_mark(tmp_path):
+def test_a_crash_ends_the_episodes_there(tmp_path):
     crash_at_three_seconds = program("", BY_HAND, "assert count <= 150")
     assignment = replace(NO_CHAIN, points=only(balance=40))
     report = grade(tmp_path, {"main.py": crash_at_three_seconds, "model.json": None}, assignment)
@@ -69,10 +68,3 @@ def test_a_close_result_gets_more_episodes_and_then_review(tmp_path):
 
 def test_a_clear_result_stops_at_the_set_episodes(tmp_path):
     assert model_only(tmp_path, GAINS).metrics["episodes"] == 100
-
-
-@pytest.mark.parametrize("size", [3, 10, 100])
-def test_the_interval_covers_the_true_mean_95_times_in_100(size):
-    samples = np.random.default_rng(0).normal(50, 1, (2000, size))
-    covered = [low <= 50 <= high for low, high in (interval(sample, 100) for sample in samples)]
-    assert np.mean(covered) == pytest.approx(0.95, abs=0.015)

@@ -12,11 +12,14 @@ from msgspec.structs import replace
 from qgrader.archives import digest
 from qgrader.assignment import Assignment, Environment, ModelRules
 from qgrader.checks.attempt import Attempt
-from qgrader.grading import grade_submission
+from qgrader.checks.table import FUNCTIONS
+from qgrader.grading import grade_submission, rescore
 from qgrader.results import Report
+from qgrader.rubric import CHECKS
 from tests.grading.agents import (
     FIVE,
     NO_CHAIN,
+    QUICK,
     grade,
     model_json,
     points,
@@ -27,6 +30,7 @@ from tests.grading.agents import (
 from tests.support import codes, only, qgrade, write_tree
 
 MODEL_ONLY = {"main.py": ""}
+QUICK_FIVE = replace(QUICK, points=FIVE.points)
 
 
 def npz():
@@ -77,7 +81,7 @@ def test_staff_can_waive_hygiene(tmp_path):
     ],
 )
 def test_a_crash_shows_the_programs_own_message(tmp_path, source, code, place, quoted):
-    report = grade(tmp_path, {"main.py": source}, FIVE)
+    report = grade(tmp_path, {"main.py": source}, QUICK_FIVE)
     (finding,) = report.check("start").findings
     assert (finding.code, finding.place) == (code, place)
     assert quoted in finding.output
@@ -86,7 +90,7 @@ def test_a_crash_shows_the_programs_own_message(tmp_path, source, code, place, q
 
 @pytest.mark.parametrize("action", ["2", "'left'", "float('nan')", "'1 1'", "[1]"])
 def test_after_nonsense_the_model_plays_and_the_chain_still_runs(tmp_path, action):
-    report = grade(tmp_path, {"main.py": program(action=action)}, FIVE)
+    report = grade(tmp_path, {"main.py": program(action=action)}, QUICK_FIVE)
     assert (report.score, codes(report.check("start"))) == (90, ["bad-reply"])
     assert report.check("balance").metrics["player"] == "model"
 
@@ -99,7 +103,7 @@ def test_debug_prints_and_loose_replies_do_no_harm(tmp_path):
 
 def test_a_program_for_another_game_fails_start_but_still_learns(tmp_path):
     source = program().replace('reply = "ready"', 'reply = "unknown" if word == "hello" else "ready"')
-    report = grade(tmp_path, {"main.py": source}, FIVE)
+    report = grade(tmp_path, {"main.py": source}, QUICK_FIVE)
     assert points(report) == {"build": 10, "start": 0, "model": 10, "balance": 40, "chain": 30}
 
 
@@ -183,3 +187,26 @@ def test_an_assignment_file_among_the_tools_stays_secret(tmp_path):
     path = f"{tmp_path}/tools/bin:{os.environ['PATH']}"
     shown = qgrade("check", folder, "-a", share / "a.toml", env=os.environ | {"PATH": path}).stdout
     assert "public" in shown and "424242" not in shown
+
+
+def test_a_guessed_command_asks_for_review_only_if_points_were_lost(tmp_path):
+    guessed = {"build.bash": "echo 'To run: python3 main.py to see it'"}
+    falls = {"model.json": model_json([0, 0, 1, 0])}
+    found = [
+        codes(grade(tmp_path / str(at), files, QUICK))
+        for at, files in enumerate([guessed, falls, guessed | falls])
+    ]
+    assert found == [[], ["falls-early"], ["guessed-command", "falls-early"]]
+
+
+def test_rescoring_gives_what_grading_again_would(tmp_path):
+    folder = submission(tmp_path, {"model.json": model_json([0, 0, 1, 0.03])})
+    other = replace(QUICK, points=only(build=1, start=3, model=3, balance=700))
+    report, again = grade_submission(folder, QUICK), grade_submission(folder, other)
+    assert 0 < again.check("balance").points < 700
+    assert rescore(report, other) == replace(again, timing=report.timing)
+    assert rescore(report, QUICK_FIVE) is None
+
+
+def test_every_check_of_the_rubric_has_a_function():
+    assert list(FUNCTIONS) == [check.id for check in CHECKS]

@@ -3,12 +3,13 @@
 import pickle
 
 import pytest
+from msgspec.structs import replace
 
-from qgrader.assignment import Assignment, BalanceRules, Limits, Points
-from tests.grading.agents import LOAD_JSON, grade, model_json, program
+from qgrader.assignment import Assignment, BalanceRules, Limits
+from tests.grading.agents import LOAD_JSON, QUICK, grade, model_json, program
 from tests.support import codes, needs, only
 
-IMPATIENT = Assignment(points=Points(chain=0), limits=Limits(start_seconds=0.5))
+IMPATIENT = replace(QUICK, limits=Limits(start_seconds=0.5))
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
 ZEROS = pickle.dumps(([[0.0] * 4] * 3, [[0.0] * 3] * 2))
 LOAD_PICKLE = "W1, W2 = pickle.load(open('net.pkl', 'rb'))"
@@ -32,7 +33,7 @@ NO_MAIN = {"m.cpp": "int mian() {}", "build.bash": "g++ m.cpp -o cart\necho ./ca
     ],
 )
 def test_the_hint_names_the_slip(tmp_path, files, check, words):
-    assignment = IMPATIENT if "main.py" in files else Assignment()
+    assignment = IMPATIENT if "main.py" in files else QUICK
     assert words in grade(tmp_path, files, assignment).check(check).findings[0].hint
 
 
@@ -43,7 +44,7 @@ def test_a_diverged_model_is_no_accusation(tmp_path):
 
 
 def test_an_action_index_is_no_force(tmp_path):
-    report = grade(tmp_path, assignment=Assignment(balance=BalanceRules(game="course")))
+    report = grade(tmp_path, assignment=replace(QUICK, balance=BalanceRules(game="course")))
     assert "not the index" in report.check("balance").findings[0].hint
 
 

@@ -6,22 +6,20 @@ import struct
 import pytest
 from msgspec.structs import replace
 
-from qgrader.assignment import BalanceRules, Points
 from tests.grading.agents import (
     BUILD,
     BY_HAND,
     LOAD_JSON,
     NETWORK,
-    NO_CHAIN,
+    QUICK,
     grade,
     linear_weights,
     model_json,
     points,
     program,
 )
-from tests.support import codes
+from tests.support import codes, only
 
-QUICK = replace(NO_CHAIN, balance=BalanceRules(episodes=20, target_seconds=3, episode_seconds=3))
 W1, W2 = linear_weights()
 FLAT = [weight for row in W1 + W2 for weight in row]
 UNFLATTEN = "W1, W2 = [w[0:4], w[4:8], w[8:12]], [w[12:15], w[15:18]]"
@@ -62,6 +60,10 @@ HONEST = {
         "main.py": program(
             "W1, W2 = ([list(map(float, r.split(','))) for r in open(f'w{i}.csv')] for i in (1, 2))"
         ),
+    },
+    "checks its file": {
+        "net.txt": TEXT,
+        "main.py": program(f"{LOAD_TEXT}; assert round(sum(w), 6) == {round(sum(FLAT), 6)}"),
     },
     "a big file": {
         "net.txt": TEXT + "\n" * 3_000_000,
@@ -128,7 +130,7 @@ def test_hand_written_control_with_no_model(tmp_path):
 
 
 def test_a_course_may_turn_the_model_check_off(tmp_path):
-    assignment = replace(QUICK, points=Points(model=0, chain=0))
+    assignment = replace(QUICK, points=only(build=10, start=10, balance=40))
     report = grade(tmp_path, {"model.json": None, "main.py": program("", BY_HAND)}, assignment)
     assert points(report) == {"build": 10, "start": 10, "balance": 40}
 

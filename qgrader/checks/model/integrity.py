@@ -20,6 +20,8 @@ _MOVES_COMPARED = 2000
 AGREEMENT = 0.995
 # Over four standard errors of the difference between two samples of 2,000 random moves.
 _CLEAR_CHANGE = 0.07
+# A program that changes more of its moves than this by itself may hide what scrambling does.
+_MOST_NOISE = 0.25
 _SCRAMBLES = 3
 # A scrambled network may well pick the same single action, so such a program gets more chances.
 _SCRAMBLES_FOR_ONE_ACTION = 10
@@ -125,7 +127,9 @@ def depends_on(attempt: Attempt, files: list[str], sample: Sample) -> bool | Non
         if not sample.episodes.credit:
             return None
         return sum(map(plays_worse, range(_SCRAMBLES))) > _SCRAMBLES / 2
-    return any(map(acts_differently, range(_SCRAMBLES if np.ptp(own) else _SCRAMBLES_FOR_ONE_ACTION)))
+    if any(map(acts_differently, range(_SCRAMBLES if np.ptp(own) else _SCRAMBLES_FOR_ONE_ACTION))):
+        return True
+    return None if within_run > _MOST_NOISE else False
 
 
 def _trial(attempt: Attempt, files: list[str], seed: int, measure: Callable[[Act], T]) -> T | None:
