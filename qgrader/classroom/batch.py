@@ -1,7 +1,7 @@
 """A whole class, in order: read the inputs, grade what is missing, settle, and write the results."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -9,111 +9,73 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from qgrader.activations import Activation
-from qgrader.assignment import Assignment, ModelRules, load_assignment
-from qgrader.classroom.download import check_output_place, open_download
-from qgrader.classroom.inputs import Inputs, read_inputs
-from qgrader.classroom.jobs import Job, Runner, Task
-from qgrader.classroom.output import open_output
-from qgrader.classroom.overrides import Override
-from qgrader.classroom.profiles import Profile
-from qgrader.classroom.publishing import publish_class
-from qgrader.classroom.rows import Row
-from qgrader.classroom.settling import final_rows, graded_row, pin_overrides
-from qgrader.classroom.similarity import Group, find_similar
-from qgrader.classroom.store import ResultStore
-from qgrader.classroom.students import Student
+from qgrader import __version__
+from qgrader.assignment import Assignment
+from qgrader.classroom.inputs import Inputs, Request, open_inputs
+from qgrader.classroom.jobs import Job, Runner, Task, result_of
+from qgrader.classroom.memory import changes
+from qgrader.classroom.publishing import ClassResult, publish_class
+from qgrader.classroom.store import Kept, Record
 from qgrader.classroom.workers import all_cores, run_locally
-from qgrader.errors import GraderError, UsageError
+from qgrader.classroom.works import Work
+from qgrader.errors import GraderError
+from qgrader.grading import rescore
+from qgrader.results import Report
+from qgrader.text import listed, plural
 
 Progress = Callable[[int, int], None]
-
-
-class ClassResult(msgspec.Struct, kw_only=True):
-    format: int = 1
-    platform: str
-    students: list[Row]
-    graded_now: int  # the rest were kept from an earlier run
-    unclaimed: list[str]
-    column: str | None  # of the gradebook
-    similar_pairs: int
-    notices: list[str]
-    files: dict[str, str]  # by usual name, the name written: another one if a person had edited the file
+Place = Path | str
+# Sections of the assignment that no run of a submission depends on.
+_ARITHMETIC = ("deadline", "manual", "late", "points")
 
 
 def grade_class(
-    submissions: Path | str,
-    output: Path | str,
-    assignment: Assignment | Path | str | None = None,
+    submissions: Place,
+    output: Place,
+    assignment: Assignment | Place | None = None,
     *,
-    gradebook: Path | str | None = None,
+    gradebook: Place | None = None,
     column: str | None = None,
-    overrides: Path | str | None = None,
+    overrides: Place | Iterable[Place] | None = None,
+    groups: Place | None = None,
+    starter: Place | Iterable[Place] | None = None,
     platform: str | None = None,
+    regrade: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     sandbox: bool = True,
     progress: Progress | None = None,
+    warn: Callable[[str], object] = lambda text: None,
 ) -> ClassResult:
     """Grade a folder of submissions or a platform's download into `output`, resuming what is there.
 
-    `progress(done, total)` is called as results come in. Bad input raises UsageError before any grading.
+    `progress(done, total)` is called as results come in, and `warn(text)` with what staff should know before
+    grading starts. Bad input raises UsageError before anything is changed.
     """
-    source, root = Path(submissions), Path(output)
-    book_file, overrides_file, rules_file = (
-        Path(path) if isinstance(path, Path | str) else None for path in (gradebook, overrides, assignment)
-    )
     if os.name != "posix":
         raise GraderError("A class cannot be graded on Windows itself.", "Use WSL or a Linux container.")
-    if column and not gradebook:
-        raise UsageError("--column names a column of the gradebook.", "Give --gradebook too.")
-    if source.resolve() == root.resolve():
-        raise UsageError(
-            "The output folder is the submissions' own.", f"Give -o another, such as {source / 'results'}."
-        )
-    rules = assignment if isinstance(assignment, Assignment) else load_assignment(rules_file)
-    ours = [path.resolve() for path in (root, rules_file, book_file, overrides_file) if path]
-
-    with open_download(source, platform, ours) as download:
-        check_output_place(root, source, download)
-        inputs = read_inputs(download, rules, book_file, column, overrides_file)
-        with open_output(root) as folder:
-            for path in filter(None, (book_file, overrides_file if inputs.overrides else None)):
-                folder.keep(path)
-            inputs = pin_overrides(inputs, folder)
-            store = ResultStore(folder)
-            work = [(one, _job(one, inputs, sandbox)) for one in inputs.students]
-            graded, graded_now = _grade(
-                work, (source.resolve(), *ours), store, _runner(jobs, scheduler), progress
-            )
-            rows = final_rows(graded, inputs)
-            for position, (student, job) in enumerate(work):
-                rows[position] = store.show_decision(student, job, rows[position])
-            groups = _similar(inputs.students, store)
-            files, notices = publish_class(folder, inputs, rows, groups)
-    return ClassResult(
-        platform=download.platform.name,
-        students=rows,
-        graded_now=graded_now,
-        unclaimed=download.unclaimed,
-        column=inputs.book.title if inputs.book else None,
-        similar_pairs=sum(len(group.pairs) for group in groups),
-        notices=notices,
-        files=files,
-    )
-
-
-def _job(student: Student, inputs: Inputs, sandbox: bool) -> Job:
-    assignment, override = inputs.assignment, inputs.overrides.get(student.id, Override())
-    if override.activation:
-        assignment = replace(assignment, model=ModelRules(Activation(override.activation)))
-    return Job(
-        student=f"{student.name} ({student.id})" if student.name else student.id,
-        assignment=assignment,
-        command=override.command,
-        waive_hygiene=override.waive_hygiene,
+    request = Request(
+        source=Path(submissions),
+        output=Path(output),
+        assignment=Path(assignment) if isinstance(assignment, str) else assignment,
+        gradebook=Path(gradebook) if gradebook else None,
+        column=column,
+        overrides=_paths(overrides),
+        starter=_paths(starter),
+        groups=Path(groups) if groups else None,
+        platform=platform,
+        regrade=regrade,
         sandbox=sandbox,
     )
+    with open_inputs(request) as inputs:
+        for warning in inputs.warnings:
+            warn(warning)
+        graded_now = _grade(inputs, _runner(jobs, scheduler), progress or (lambda done, total: None))
+        return publish_class(inputs, graded_now)
+
+
+def _paths(given: Place | Iterable[Place] | None) -> list[Path]:
+    return [Path(given)] if isinstance(given, Place) else list(map(Path, given or ()))
 
 
 def _runner(jobs: int | None, scheduler: str | None) -> Runner:
@@ -124,33 +86,70 @@ def _runner(jobs: int | None, scheduler: str | None) -> Runner:
     return partial(run_on_cluster, address=scheduler)
 
 
-def _grade(
-    work: list[tuple[Student, Job]],
-    hidden: tuple[Path, ...],
-    store: ResultStore,
-    run: Runner,
-    progress: Progress | None,
-) -> tuple[list[Row], int]:
-    """Everybody's row, and how many of them were not in the store."""
-    finished = {student.id: kept for student, job in work if (kept := store.load(student, job))}
-    missing = [(student, job) for student, job in work if student.id not in finished]
-    progress = progress or (lambda done, total: None)
-    progress(len(finished), len(work))
+def _grade(inputs: Inputs, run: Runner, progress: Progress) -> int:
+    """Bring every record up to date that can be. Returns how many submissions were graded."""
+    request, memory, assignment = inputs.request, inputs.memory, inputs.assignment
+    now = memory.rules[memory.latest]
+    changed = {
+        mark: {key.partition(".")[0] for key in changes(old, now)} for mark, old in memory.rules.items()
+    }
+    missing: list[tuple[Work, Job]] = []
+    by_other_rules, by_other_versions = [], []
+    counted = [(team, team.work) for team in inputs.roll.teams if team.work]
+    for team, work in counted:
+        job = Job(student=work.id, assignment=assignment, options=inputs.decisions.options(team))
+        record = inputs.records.get(work.id)
+        sections = changed.get(record.rules, {"all"}) if record else {"all"}
+        fits = sections.issubset(_ARITHMETIC)
+        if record and fits and "points" in sections:
+            fits = _rescore(inputs, work, record)
+        # An error may not happen again.
+        holds = record and fits and record.verdict.status != "error" and not request.regrade
+        holds = record and holds and (record.options, record.sandbox) == (job.options, request.sandbox)
+        if not holds and work.id in inputs.files:
+            missing.append((work, replace(job, sandbox=request.sandbox)))
+        elif record and not fits and record.rules:
+            by_other_rules.append(work.id)
+        elif record and record.version != __version__:
+            by_other_versions.append(work.id)
+    if by_other_rules:
+        inputs.notices.append(
+            f"These keep a result from before the assignment changed, as their work is not in this input: "
+            f"{listed(by_other_rules)}. Run again with the download that has it."
+        )
+    if by_other_versions:
+        inputs.notices.append(
+            f"{plural(len(by_other_versions), 'result')} from another version of qgrade "
+            f"{'was' if len(by_other_versions) == 1 else 'were'} kept. To grade by this one, add --regrade."
+        )
+
+    progress(done := len(counted) - len(missing), len(counted))
     if missing:
-        with closing(run([Task(job, student.files, hidden) for student, job in missing])) as results:
+        hidden = (request.source.resolve(), *request.own_files())
+        with closing(run([Task(job, inputs.files[work.id], hidden) for work, job in missing])) as results:
             for position, result in results:
-                student, job = missing[position]
-                finished[student.id] = store.save(student, job, result)
-                progress(len(finished), len(work))
-    rows = [graded_row(student, *finished[student.id], job.assignment.points.total) for student, job in work]
-    return rows, len(missing)
+                work, job = missing[position]
+                record = Record(
+                    verdict=result.verdict,
+                    work=work.fingerprint,
+                    rules=memory.latest,
+                    total=assignment.points.total,
+                    options=job.options,
+                    sandbox=job.sandbox,
+                    version=job.version,
+                )
+                inputs.records[work.id] = inputs.store.save(work, record, result)
+                progress(done := done + 1, len(counted))
+    return len(missing)
 
 
-def _similar(students: list[Student], store: ResultStore) -> list[Group]:
-    by_id = {student.id: student for student in students}
-
-    def load(student_id: str) -> Profile:
-        stored = store.profile(by_id[student_id])
-        return msgspec.msgpack.decode(stored, type=Profile) if stored else Profile()
-
-    return find_similar(list(by_id), load)
+def _rescore(inputs: Inputs, work: Work, record: Record) -> bool:
+    """False if the new points need the code to be run."""
+    stored = msgspec.json.decode(inputs.store.kept(work, record).report, type=Report)
+    if not (report := rescore(stored, inputs.assignment)):
+        return False
+    result = result_of(report)
+    verdict = replace(record.verdict, score=result.verdict.score, points=result.verdict.points)
+    record = replace(record, verdict=verdict, rules=inputs.memory.latest, total=report.max_score)
+    inputs.records[work.id] = inputs.store.update(work, record, Kept(result.report, result.page))
+    return True

@@ -9,7 +9,8 @@ from pathlib import Path
 from statistics import fmean, median
 from textwrap import shorten
 
-from qgrader.classroom.batch import ClassResult, Progress
+from qgrader.classroom.batch import Progress
+from qgrader.classroom.publishing import ClassResult
 from qgrader.classroom.rows import Row
 from qgrader.text import plural, printable
 
@@ -55,12 +56,17 @@ def _summary(result: ClassResult, folder: Path) -> Iterator[str]:
     origin = "" if result.platform == "plain" else f" from {result.platform}"
     late = sum(row.late for row in rows)
     yield f"{plural(len(rows), 'student')}{origin}: {counts}" + (f"; {late:,} late." if late else ".")
-    if kept := sum(row.page is not None for row in rows) - result.graded_now:
-        yield f"Graded {result.graded_now:,} now, and kept {kept:,} from an earlier run."
+    if result.kept:
+        yield f"Graded {result.graded_now:,} now, and kept {result.kept:,} from an earlier run."
+    states = Counter(row.state for row in rows)
+    unmarked = sum(bool(row.to_mark) for row in rows)
+    if states["held"]:
+        waiting = f" ({unmarked:,} for marks)" if unmarked else ""
+        yield f"{states['ready']:,} ready, and {states['held']:,} held{waiting}."
     if scores := [row.score for row in rows if row.score is not None]:
         yield f"Mean {fmean(scores):.1f} and median {median(scores):.1f}, out of {rows[0].max_score:g}."
-    if result.similar_pairs:
-        yield f"{plural(result.similar_pairs, 'similar pair')}, which changed no score."
+    if result.similar_groups:
+        yield f"{plural(result.similar_groups, 'group')} of similar work, which changed no score."
 
     doubtful = sorted((row for row in rows if row.reasons), key=lambda row: row.status != "error")
     yield from _listing(
@@ -74,9 +80,15 @@ def _summary(result: ClassResult, folder: Path) -> Iterator[str]:
     yield f"Grades: {folder / result.files['grades.csv']}"
     if result.column:
         yield f"To upload, with “{result.column}” filled in: {folder / result.files['gradebook.csv']}"
-    if doubtful:
-        review = shlex.quote(str(folder / result.files["review.csv"]))
-        yield f"To settle reviews, fill in {review} and run again with --overrides {review}"
+    if states["ready"]:
+        yield f"Feedback, {plural(states['ready'], 'student')}: {folder / result.files['feedback.zip']}"
+    for task, name, needed in (
+        ("settle reviews", "review.csv", doubtful),
+        ("give marks", "marks.csv", unmarked),
+    ):
+        if needed:
+            file = shlex.quote(str(folder / result.files[name]))
+            yield f"To {task}, fill in {file} and run again with --overrides {file}"
     if "in error" in statuses:
         yield "An error is not a grade. Mend its cause and run again: only those students are graded."
 

@@ -1,103 +1,181 @@
 """The course's own gradebook export, with one column filled in and nothing else touched."""
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from qgrader.classroom.names import loose_id
-from qgrader.classroom.platforms import PLAIN, PLATFORMS, Layout, Platform
+from qgrader.classroom.platforms import PLAIN, PLATFORMS, Layout, Platform, rows_of_groups
+from qgrader.classroom.platforms.moodle import MOODLE
 from qgrader.classroom.rows import Row
-from qgrader.classroom.sheets import Sheet, plain_title, read_number, read_sheets, spell_number
+from qgrader.classroom.sheets import FORMULA_START, Sheet, plain_title, read_number, read_sheets, spell_number
+from qgrader.classroom.works import Work
 from qgrader.errors import UsageError
-from qgrader.text import plural, printable
+from qgrader.text import listed, plural, printable
 
-_EXCUSED = ("ex", "exempt", "excused", "n/a")
+_NEW_TITLE = "qgrade"
+_EMPTY = ("", "needs grading")  # the latter is Blackboard's
 _TITLE_DETAILS = re.compile(r" \(\d+\)$| \[[^\]]*\] *(\|\d+)?$| Points Grade.*")
+_MAX_LISTED = 50
 
 
 class Gradebook:
-    def __init__(
-        self,
-        path: Path,
-        column: str | None,
-        students: Mapping[str, tuple[str, ...]],
-        origin: Platform = PLAIN,
-    ) -> None:
-        """`students` gives each id what the student is known as: the platform's id, then its aliases."""
+    def __init__(self, path: Path, column: str | None = None, filled_before: str | None = None) -> None:
         self._path = path
-        self._origin = origin  # of the files
-        self._sheet, self._layout = _open(path)
-        self._column = self._choose_column(column)
-        self.title = printable(self._sheet.header[self._column])
+        self._sheet, self._layout, self.platform = _open(path)
+        self.is_worksheet = self._layout.worksheet
         self.notices: list[str] = []
+        self._column = self._choose_column(column, filled_before)
+        self.title = printable(self._sheet.header[self._column])
         self._maximum = self._read_maximum()
         self.absent: list[str] = []  # ids of those with a row and no submission
         self._problems: dict[str, str] = {}  # by id: why a grade cannot be entered
         self._rows: dict[str, int] = {}
-        self._match(students)
+        self._usual = next(iter(self._layout.ids.values()))  # the ids that the absent go by
 
-    def annotate(self, row: Row) -> Row:
-        """Add what the gradebook knows of the student, or why it has no place for them."""
-        if row.id not in self._rows:
-            return replace(row, reasons=[*row.reasons, self._problems[row.id]])
-        place = self._rows[row.id]
-        name = printable(self._layout.names.get(place, "")) or row.name
-        return replace(row, name=name, late=row.late or place in self._layout.late)
+    def rows_of_groups(self, works: Mapping[str, Work]) -> dict[str, list[int]]:
+        """By the work's id. Empty unless this is a group assignment's worksheet."""
+        names = {one: work.name for one, work in works.items() if work.platform == MOODLE.name}
+        return rows_of_groups(self._layout, names) if names else {}
 
-    def fill(self, rows: list[Row]) -> bytes:
+    def members(self, groups: dict[str, list[int]]) -> dict[str, str]:
+        ids = {row: one for one, row in self._rows.items()}
+        return {ids[row]: group for group, rows in groups.items() for row in rows if row in ids}
+
+    def former_ids(self) -> dict[str, str]:
+        """What students went by while they were absent, where their files gave them another id."""
+        usual = {one: printable(self._usual.get(row, "")) for one, row in self._rows.items()}
+        return {one: former for one, former in usual.items() if former and former not in self._rows}
+
+    def aliases(self) -> dict[str, list[str]]:
+        """Whom each login or address means. A number of another kind is too easily a slip for an id."""
+        found = defaultdict(list, {loose_id(former): [one] for one, former in self.former_ids().items()})
+        for one, row in self._rows.items():
+            for text in {cells.get(row, "") for cells in self._layout.ids.values()} - {"", one}:
+                if not (key := loose_id(text)).isdecimal() and one not in found[key]:
+                    found[key].append(one)
+        return found
+
+    def add_times(self, work: Work, student_id: str, *, is_current: bool) -> None:
+        """A worksheet's times are those of the latest download, which a stored work need not be from."""
+        row = self._rows.get(student_id)
+        if row is not None and work.platform == self.platform.name == MOODLE.name:
+            work.extension = self._layout.extensions.get(row, work.extension)
+            if is_current or not work.time:
+                work.time, work.late = self._layout.times.get(row, work.time), row in self._layout.late
+
+    def annotate(self, row: Row) -> None:
+        """Add the student's name, or why there is no place for their grade."""
+        if row.id in self._rows:
+            row.name = printable(self._layout.names.get(self._rows[row.id], "")) or row.name
+        elif row.status != "missing":
+            lack = "No row of the gradebook has this id, so enter this grade by hand."
+            row.reasons = [*row.reasons, self._problems.get(row.id, lack)]
+
+    def fill(self, rows: list[Row], our_comments: Callable[[str], Collection[str]] = lambda one: ()) -> bytes:
+        """`our_comments` gives all that a student was ever given through qgrade. No other is replaced."""
         maximum, mark = self._maximum, self._decimal_mark()
-        excused, changed = [], []
+        foreign, changed, capped, commented = [], [], [], []
         for row in rows:
-            if row.id not in self._rows or row.score is None or row.needs_review:
+            if row.id not in self._rows or row.score is None or row.state != "ready":
                 continue
-            before = self._sheet.cell(self._rows[row.id], self._column)
+            place = self._rows[row.id]
+            before = self._sheet.cell(place, self._column)
             scaled = row.score * maximum / row.max_score if maximum and row.max_score else row.score
+            if self._layout.worksheet and maximum and row.score > row.max_score:
+                capped.append(row.id)
+                scaled = maximum
             grade = spell_number(scaled + 1e-9)  # so that a half rounds up, as it does by hand
-            if before.lower() in _EXCUSED:
-                excused.append(row.id)
+            if read_number(before) is None and before.lower() not in _EMPTY:
+                foreign.append(f"{row.id} ({printable(before)}; qgrade has {grade})")
             elif read_number(before) != float(grade):
                 if read_number(before) is not None:
                     changed.append(f"{row.id} ({before} to {grade})")
-                self._sheet.put(self._rows[row.id], self._column, grade.replace(".", mark))
-        if excused:
-            self.notices.append(f"Excused in the gradebook, and left so: {', '.join(excused)}.")
-        if changed:
-            self.notices.append(
-                f"{plural(len(changed), 'grade')} in the gradebook changed: {', '.join(changed)}."
-            )
+                self._sheet.put(place, self._column, grade.replace(".", mark))
+            if not self._put_comment(place, row.comment, our_comments(row.id)):
+                commented.append(row.id)
+        for what, ids in (
+            ("These cells of the gradebook are not plain numbers, and were left as they are", foreign),
+            (f"{plural(len(changed), 'grade')} in the gradebook changed", changed),
+            ("Moodle takes no more than the maximum, so that is what these have in the worksheet", capped),
+            ("These have other feedback in the worksheet, which was left in place of the comment", commented),
+        ):
+            self.notices += [f"{what}: {listed(ids, _MAX_LISTED)}."] if ids else []
         return self._sheet.to_bytes()
 
-    def _choose_column(self, asked: str | None) -> int:
+    def _put_comment(self, row: int, comment: str, ours: Collection[str]) -> bool:
+        """False if somebody else's words are in the way."""
+        column = self._layout.comments
+        if column is None or (before := self._sheet.cell(row, column)) == comment:
+            return True
+        if before and before not in ours:
+            return not comment
+        # The space keeps a spreadsheet from running it, and does not show in Moodle.
+        self._sheet.put(row, column, f" {comment}" if comment.startswith(FORMULA_START) else comment)
+        return True
+
+    def _choose_column(self, asked: str | None, filled_before: str | None) -> int:
+        """Without `asked`, only one that is surely this assignment's."""
         titles = {column: self._sheet.header[column] for column in self._layout.maxima}
+        found = _columns_called(asked, titles) if asked else self._surely_ours(titles, filled_before)
+        if len(found) == 1:
+            return found[0]
+        is_roster = self.platform is PLAIN and not found
+        if is_roster and (asked or not any(map(self._may_hold_grades, titles))):
+            title = (asked or filled_before or _NEW_TITLE).strip()
+            if self._sheet.find(title) is None:
+                self.notices.append(f"The gradebook had no column for these grades, so “{title}” was added.")
+                return self._sheet.add_column(title)
         if not titles:
             raise UsageError(
                 f"{self._path} has no column that takes points.",
                 "Create the assignment on the platform and export again, or add a column for the grades.",
             )
-        found = list(titles) if asked is None else _columns_called(asked, titles)
-        if len(found) == 1:
-            return found[0]
-        cause = "several columns that could take the grades" if found else f"no grade column called “{asked}”"
-        candidates = "".join(f"\n  {titles[column]}" for column in found or titles)
-        raise UsageError(f"{self._path} has {cause}.", f"Name one with --column:{candidates}")
+        cause = f"no grade column called “{asked}”" if asked else "no column that is surely this assignment's"
+        cause = "several columns that could take the grades" if found else cause
+        choices = [titles[column] for column in found or titles]
+        choices += ["or a new title, to add a column"] if self.platform is PLAIN else []
+        raise UsageError(f"{self._path} has {cause}.", "\n  ".join(["Name one with --column:", *choices]))
+
+    def _surely_ours(self, titles: dict[int, str], filled_before: str | None) -> list[int]:
+        if self._layout.worksheet:
+            return list(titles)
+        # An import gives a new column its number.
+        for form in (printable, lambda title: _TITLE_DETAILS.sub("", printable(title))):
+            if same := [column for column, title in titles.items() if form(title) == filled_before]:
+                return same
+        return [column for column in titles if not self._filled_cells(column)]
+
+    def _filled_cells(self, column: int) -> list[str]:
+        ids = self._layout.ids.values()
+        cells = (
+            self._sheet.cell(row, column) for row in self._sheet.rows if any(one.get(row) for one in ids)
+        )
+        return [cell for cell in cells if cell.lower() not in _EMPTY]
+
+    def _may_hold_grades(self, column: int) -> bool:
+        return any(read_number(cell) is not None for cell in self._filled_cells(column))
 
     def _read_maximum(self) -> float | None:
-        title, written = self.title, self._layout.maxima[self._column]
+        title, written = self.title, self._layout.maxima.get(self._column, "")
         maximum = read_number(written)
         if written and maximum is None:
             raise UsageError(
                 f"In {self._path}, the maximum of “{title}” is `{written}`, which is not a plain number.",
                 "Export the gradebook again, with the assignment graded in points.",
             )
-        if not maximum:
+        if not maximum and self._column in self._layout.maxima:
             self.notices.append(f"The gradebook gives no maximum for “{title}”, so scores are not scaled.")
         return maximum
 
-    def _match(self, students: Mapping[str, tuple[str, ...]]) -> None:
-        title, alias, rows_by_key = self._best_way_to_match(students)
+    def match(self, works: Mapping[str, Work]) -> None:
+        """Find each student's row, and the rows of those who handed in nothing."""
+        width = max((len(work.known_as) for work in works.values()), default=1)
+        students = {one: (*work.known_as, *work.known_as[:1] * width)[:width] for one, work in works.items()}
+        origins = Counter(work.platform for work in works.values())
+        origin = max((PLAIN, *PLATFORMS), key=lambda platform: origins[platform.name])
+        title, alias, rows_by_key = self._best_way_to_match(students, origin)
         claimants = defaultdict(list)
         for student_id, known_as in students.items():
             claimants[loose_id(known_as[alias])].append(student_id)
@@ -111,26 +189,30 @@ class Gradebook:
                 cause += f" the {title} {students[ids[0]][alias]}"
                 self._problems |= dict.fromkeys(ids, printable(f"{cause}, so enter this grade by hand."))
         if self._problems:
-            self.notices.append(f"These match no single row of the gradebook: {', '.join(self._problems)}.")
+            self.notices.append(
+                f"These match no single row of the gradebook: {listed(list(self._problems), _MAX_LISTED)}."
+            )
         if title == "name":
             self.notices.append(
                 "The gradebook lacks the files' ids, so students were matched to it by full name."
             )
-        usual = self._layout.ids[title] if alias == 0 else next(iter(self._layout.ids.values()))
+        self._usual = self._layout.ids[title] if alias == 0 else self._usual
         claimed = {row for key in claimants for row in rows_by_key.get(key, [])}
-        for row, text in usual.items():
+        for row, text in self._usual.items():
             student_id = printable(text)
             if text and row not in claimed and student_id not in students and student_id not in self._rows:
                 self._rows[student_id] = row
                 self.absent.append(student_id)
 
     def _best_way_to_match(
-        self, students: Mapping[str, tuple[str, ...]]
+        self, students: Mapping[str, tuple[str, ...]], origin: Platform
     ) -> tuple[str, int, dict[str, list[int]]]:
         """One column serves the whole class, so that ids of different kinds are never compared."""
+        if not students:
+            return next(iter(self._layout.ids)), 0, {}
         best, most = None, 0
         kinds = list(zip(*students.values(), strict=True))
-        unrelated = {plain_title(title) for title in self._origin.other_ids}
+        unrelated = {plain_title(title) for title in origin.other_ids}
         columns = {
             title: _index(cells)
             for title, cells in self._layout.ids.items()
@@ -147,7 +229,7 @@ class Gradebook:
             raise UsageError(
                 f"No submission's id, such as {next(iter(students))}, is in {self._path} "
                 f"under {' or '.join(columns) or 'a fitting title'}.",
-                f"Export {self._origin.export}, or grade without --gradebook.",
+                f"Export {origin.export}, or grade without --gradebook.",
             )
         return best
 
@@ -160,14 +242,14 @@ class Gradebook:
         return "," if self._sheet.separator == ";" else "."
 
 
-def _open(path: Path) -> tuple[Sheet, Layout]:
+def _open(path: Path) -> tuple[Sheet, Layout, Platform]:
     for sheet in read_sheets(path):
         for platform in (*PLATFORMS, PLAIN):
             if layout := platform.read_layout(sheet):
-                return sheet, layout
+                return sheet, layout, platform
     raise UsageError(
         f"{path} is not a gradebook that qgrade knows.",
-        "Give the platform's export as it came, or a CSV file with an `id` column and one for the grades.",
+        "Give the platform's export as it came, or a CSV file with an `id` column.",
     )
 
 

@@ -1,23 +1,23 @@
 """CSV files: reading other people's so that they can be written back unchanged, and writing our own."""
 
-import codecs
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from qgrader.errors import UsageError
-from qgrader.text import printable
+from qgrader.text import encoding_of, printable
 
 Cell = str | float | None
 
 MAX_MEGABYTES = 20
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last gives back the bytes of any other
+_MAX_MISTAKES = 500
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_ROWS = 20
-_FORMULA_START = ("=", "+", "-", "@", "\t")
+FORMULA_START = ("=", "+", "-", "@", "\t")
 _NUMBER = re.compile(r"(?P<whole>\d{1,3}(?:[., ]\d{3})+(?=[.,])|\d*)(?:(?P<mark>[.,])(?P<part>\d+))?")
 
 
@@ -47,16 +47,56 @@ class Sheet:
         """Each row's text in these columns, joined by spaces."""
         return {row: " ".join(self.cell(row, column) for column in columns).strip() for row in self.rows}
 
-    def put(self, row: int, column: int, number: str) -> None:
+    def put(self, row: int, column: int, text: str) -> None:
         record = self._records[row]
         record[-1:-1] = [""] * (column + 2 - len(record))
         all_quoted = all(cell.endswith('"') for cell in record[:-1] if cell)
-        quoted = all_quoted or record[column].endswith('"') or self.separator in number
-        record[column] = f'"{number}"' if quoted else number
+        needs_quotes = any(mark in text for mark in (self.separator, '"', "\n"))
+        quoted = all_quoted or record[column].endswith('"') or needs_quotes
+        record[column] = '"' + text.replace('"', '""') + '"' if quoted else text
+
+    def add_column(self, title: str) -> int:
+        rows = [self.rows.start - 1, *(row for row in self.rows if any(self.cells(row)))]
+        column = max(len(self._records[row]) - 1 for row in rows)
+        for row in rows:
+            self.put(row, column, "" if row in self.rows else title)
+        self.header = self.cells(rows[0])
+        return column
 
     def to_bytes(self) -> bytes:
         lines = (self.separator.join(record[:-1]) + record[-1] for record in self._records)
-        return "".join(lines).encode(self._encoding)
+        # Only a comment can lack a place in the encoding, and Moodle reads it as HTML.
+        return "".join(lines).encode(self._encoding, "xmlcharrefreplace")
+
+
+class BadCells:
+    """Mistakes in staff's files, gathered so that one run lists them all."""
+
+    def __init__(self) -> None:
+        self._found: list[str] = []
+
+    @contextmanager
+    def at(self, path: Path, row: int) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            self._found.append(f"{path}, row {row + 1}: {error}.")
+            if len(self._found) == _MAX_MISTAKES:
+                self._found.append("The rest was not read.")
+                self.refuse()
+
+    def fits_header(self, path: Path, sheet: Sheet, row: int) -> bool:
+        with self.at(path, row):
+            if any(sheet.cells(row)[len(sheet.header) :]):
+                raise ValueError(
+                    f"it has more cells than the header; put quotes around any with `{sheet.separator}`"
+                )
+            return True
+        return False
+
+    def refuse(self) -> None:
+        if self._found:
+            raise UsageError("\n".join(self._found), "Nothing was changed. Mend that and run again.")
 
 
 def read_sheets(path: Path) -> Iterator[Sheet]:
@@ -72,9 +112,12 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
             yield Sheet(readings[separator], row, separator, encoding)
 
 
-def _read_text(path: Path) -> tuple[str, str]:
-    from charset_normalizer import from_bytes
+def open_table(path: Path) -> Sheet | None:
+    """A file of our own kinds, all of which have a column `id`."""
+    return next((sheet for sheet in read_sheets(path) if sheet.find("id") is not None), None)
 
+
+def _read_text(path: Path) -> tuple[str, str]:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_MEGABYTES * 10**6 + 1)
@@ -82,17 +125,11 @@ def _read_text(path: Path) -> tuple[str, str]:
         raise UsageError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
     if len(data) > MAX_MEGABYTES * 10**6:
         raise UsageError(f"{path} is over {MAX_MEGABYTES} MB.", "Export only the columns that are needed.")
-    # A table is no prose to judge an encoding by. With a sample this small, the first that fits wins.
-    match = from_bytes(
-        data, steps=1, chunk_size=2, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None or data.startswith(_WORKBOOK_STARTS):
+    if data.startswith(_WORKBOOK_STARTS):
         raise UsageError(
             f"{path} is not a CSV file.", "If it is a workbook, save it as CSV UTF-8 and give that."
         )
-    # With the byte order named, the mark stays in the text, and so is written back.
-    orders = {codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
-    encoding = orders[data[:2]] if match.encoding == "utf_16" else match.encoding
+    encoding = encoding_of(data)
     return data.decode(encoding), encoding
 
 
@@ -113,7 +150,9 @@ def _value(cell: str) -> str:
     text = cell.lstrip("\ufeff").strip()
     if len(text) > 1 and text[0] == text[-1] == '"':
         text = text[1:-1].replace('""', '"').strip()
-    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_START) else text
+    # The two ways to tell a spreadsheet that something is text.
+    marked = text.startswith(("'", '="')) and re.fullmatch(r"""'([-=+@\t\d].*)|="(\w*)\"""", text, re.DOTALL)
+    return marked[1] or marked[2] if marked else text
 
 
 def plain_title(title: str) -> str:
@@ -137,14 +176,14 @@ def write_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
     output = io.StringIO()
     writer = csv.DictWriter(output, header)
     writer.writeheader()
-    writer.writerows(dict(zip(header, map(_spell, row), strict=False)) for row in rows)
+    writer.writerows(dict(zip(header, map(spell_cell, row), strict=False)) for row in rows)
     return output.getvalue().encode()
 
 
-def _spell(cell: Cell) -> str:
+def spell_cell(cell: Cell) -> str:
     if isinstance(cell, str):
         text = printable(cell)
-        return f"'{text}" if text.startswith(_FORMULA_START) else text
+        return f"'{text}" if text.startswith(FORMULA_START) else text
     if isinstance(cell, bool):
         return str(cell).lower()
     return "" if cell is None else spell_number(cell)

@@ -1,22 +1,32 @@
-"""From the files that one student uploaded to the one archive or folder that is graded."""
+"""From the files that one student uploaded to the one that is graded, and to copies for staff."""
 
 import os
+import re
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 
-from qgrader.archives import unpack
+from qgrader.archives import Submission, unpack
+from qgrader.archives.budget import Budget
+from qgrader.archives.formats import holds_files
 from qgrader.archives.submission import is_build_script
-from qgrader.assignment import ArchiveRules
+from qgrader.assignment import ArchiveRules, Assignment
 from qgrader.classroom.names import is_archive_name, is_document, is_project_file
+from qgrader.classroom.rows import copy_name
 from qgrader.errors import SubmissionError
-from qgrader.filekinds import language_of
-from qgrader.text import printable
+from qgrader.filekinds import is_own_source, is_program_source
+from qgrader.text import listed, printable
 
 _MAX_ARCHIVES_TRIED = 10
+_MAX_COPIES = 60
+_MAX_SOURCE_BYTES = 2_000_000
+_MAX_DOCUMENT_BYTES = 50_000_000
+_NOT_WRITTEN_BY_HAND = re.compile(r"(?i)(^|/)(\.|licen[cs]e|requirements|(site-packages|node_modules|venv)/)")
 
 
-def stage(files: dict[str, Path], scratch: Path, rules: ArchiveRules) -> tuple[Path, str | None]:
+def stage(files: dict[str, Path], scratch: Path, assignment: Assignment) -> tuple[Path, str | None]:
     """What to grade, and any doubt that it is all that the student meant. Later files are the newer."""
+    rules = assignment.archive
     folder = scratch / "submission"
     if len(files) == 1 and (only := next(iter(files.values()))).is_dir():
         folder = only
@@ -34,10 +44,15 @@ def stage(files: dict[str, Path], scratch: Path, rules: ArchiveRules) -> tuple[P
     has_script = any(is_build_script(path.name) for path in loose)
     if has_script and any(is_project_file(path.name) for path in loose):
         return folder, None
-    if len(loose) == 1 and not has_script and not language_of(loose[0].name):
+    if len(loose) == 1 and not has_script and not is_program_source(loose[0].name):
         return loose[0], None
 
     archives = [path for path in loose if is_archive_name(path.name)]
+    if not assignment.runs_code:
+        # A model may be a zip. Loose models are left together, for the source or staff to choose from.
+        archives = [path for path in archives if _is_packed_folder(path, rules)]
+        if not archives:
+            return folder, None
     tried = (archives or loose)[-_MAX_ARCHIVES_TRIED:]
     complete = [path for path in tried if _holds_build_script(path, scratch / "trial", rules)]
     if not complete and (has_script or not archives):
@@ -46,8 +61,7 @@ def stage(files: dict[str, Path], scratch: Path, rules: ArchiveRules) -> tuple[P
     left_out = [path.name for path in loose if path != chosen and not is_document(path.name)]
     if left_out and not complete and chosen.parent != folder:
         return folder, None  # a project with no build script, which happens to hold an archive
-    shown = ", ".join(left_out[:5]) + (", …" if len(left_out) > 5 else "")
-    return chosen, printable(f"Only {chosen.name} was graded, not {shown}.") if left_out else None
+    return chosen, printable(f"Only {chosen.name} was graded, not {listed(left_out)}.") if left_out else None
 
 
 def _files_under(path: Path) -> list[Path]:
@@ -68,3 +82,42 @@ def _holds_build_script(path: Path, trial: Path, rules: ArchiveRules) -> bool:
         return False
     finally:
         shutil.rmtree(trial, ignore_errors=True)
+
+
+def _is_packed_folder(path: Path, rules: ArchiveRules) -> bool:
+    try:
+        return holds_files(path, Budget(rules))
+    except SubmissionError:
+        return True  # a broken one, which the student should be told of
+
+
+def copies_for_staff(
+    files: dict[str, Path], unpacked: Submission | None, relevant: Collection[str]
+) -> dict[str, bytes]:
+    """The source and the documents, those beside an archive too. What findings name comes first."""
+    found = {name: unpacked.root / name for name in unpacked.files} if unpacked else {}
+    for name, path in files.items():
+        for file in _files_under(path):
+            inner = name if file == path else file.relative_to(path).as_posix()
+            found.setdefault(inner, file)
+
+    def is_source(name: str) -> bool:
+        return is_own_source(name) or name.lower().endswith((".ipynb", ".tex"))
+
+    def is_paper(name: str) -> bool:
+        has_kind = "." in name.rpartition("/")[2] or name.lower().endswith("readme")
+        return is_document(name) and has_kind and not _NOT_WRITTEN_BY_HAND.search(name)
+
+    def rank(name: str) -> tuple[bool, bool, bool, int]:
+        is_report = name.lower().endswith((".pdf", ".doc", ".docx", ".odt", ".md", ".ipynb"))
+        return name not in relevant, not is_report, not is_source(name), name.count("/")
+
+    room = {True: _MAX_SOURCE_BYTES, False: _MAX_DOCUMENT_BYTES}
+    wanted = {copy_name(name): name for name in reversed(found) if is_source(name) or is_paper(name)}
+    copies = {}
+    for name in sorted(sorted(wanted.values()), key=rank)[:_MAX_COPIES]:
+        is_code, size = is_own_source(name) and not name.endswith(".ipynb"), found[name].stat().st_size
+        if size <= room[is_code]:
+            room[is_code] -= size
+            copies[printable(name)] = found[name].read_bytes()
+    return copies

@@ -1,88 +1,113 @@
-"""Finished results, kept so that a run can be killed and resumed."""
+"""Finished results, kept so that a run can be killed and resumed, and a class re-scored."""
 
 import hashlib
+import os
+import zlib
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from qgrader.classroom.jobs import Job, Result, Verdict
+from qgrader.classroom.jobs import Options, Result, Verdict
 from qgrader.classroom.output import OutputFolder
-from qgrader.classroom.rows import Row
-from qgrader.classroom.students import Student
-from qgrader.reports.html import render_report
-from qgrader.results import Report
-
-STATE_FORMAT = 1
+from qgrader.classroom.rows import copy_name
+from qgrader.classroom.works import Work
 
 
-class _Record(msgspec.Struct):
-    key: str
+class Record(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    """A result, and everything that it depends on."""
+
     verdict: Verdict
-    files: list[str]
-    profile_bytes: int
-    staff_score: float | None = None  # as the page shows it
+    work: str = ""  # its fingerprint
+    rules: str = ""  # the assignment's mark
+    total: float = 0
+    options: Options = Options()
+    sandbox: bool = True
+    version: str = ""
+    copies: str | None = None  # the folder
+    stamp: str = ""  # of the report
+    report_bytes: int = 0
+    profile_bytes: int = 0
+    # From 0.1.0: a hash of all that the result depends on, the page and the report, and the score shown.
+    key: str = ""
+    files: tuple[str, ...] = ()
+    staff_score: float | None = None
+
+
+class Kept(NamedTuple):
+    """Our own copies, since people may edit those in students/."""
+
+    report: bytes
+    page: bytes
 
 
 class ResultStore:
     def __init__(self, output: OutputFolder) -> None:
         self._output = output
+        self._folder = os.path.join(output.state, "results-1")
 
-    def save(self, student: Student, job: Job, result: Result) -> tuple[Verdict, str]:
-        """Returns the verdict and the link to the student's page."""
-        record = self._path(student, "json")
-        # The record goes first and comes back last, so that it never vouches for another result's files.
-        record.unlink(missing_ok=True)
-        folder = f"students/{student.folder}"
-        page = self._output.publish(f"{folder}/report.html", result.page)
-        report = self._output.publish(f"{folder}/report.json", result.report)
-        self._output.store(self._path(student, "profile"), result.profile)
-        stored = _Record(_key(student, job), result.verdict, [page, report], len(result.profile))
-        self._output.store(record, msgspec.json.encode(stored))
-        return result.verdict, page
+    def folders(self) -> list[str]:
+        return sorted(path.stem for path in Path(self._folder).glob("*.json"))
 
-    def load(self, student: Student, job: Job) -> tuple[Verdict, str] | None:
-        """What `save` returned, if it still holds. An error never does: it may not happen again."""
+    def load(self, folder: str) -> Record | None:
         try:
-            record = self._record(student)
+            with open(self._path(folder, "json"), "rb") as file:
+                record = msgspec.json.decode(file.read(), type=Record)
             # A power cut can leave a file empty.
-            whole = all((self._output.root / name).stat().st_size for name in record.files)
-            whole &= self._path(student, "profile").stat().st_size == record.profile_bytes
-        except (FileNotFoundError, msgspec.DecodeError):
-            return None
-        current = record.key == _key(student, job) and record.verdict.status != "error"
-        return (record.verdict, record.files[0]) if whole and current else None
-
-    def show_decision(self, student: Student, job: Job, row: Row) -> Row:
-        """Write the page again if staff have settled the score, or no longer do. The row links to it."""
-        record, score = self._record(student), row.score if row.settled else None
-        if record.staff_score == score:
-            return row
-        try:
-            report = msgspec.json.decode((self._output.root / record.files[1]).read_bytes(), type=Report)
-            html = render_report(report, job.student, score)
-        except Exception:  # a person may have made anything of report.json
-            self._output.notices.append(
-                f"{record.files[1]} was edited, so {row.page} may not show the current score."
+            sizes = {"profile": record.profile_bytes, f"{record.stamp}.report": record.report_bytes}
+            whole = all(
+                os.stat(self._path(folder, kind)).st_size == size for kind, size in sizes.items() if size
             )
-            return row
-        self._path(student, "json").unlink()
-        page = self._output.publish(f"students/{student.folder}/report.html", html.encode())
-        record = replace(record, files=[page, record.files[1]], staff_score=score)
-        self._output.store(self._path(student, "json"), msgspec.json.encode(record))
-        return replace(row, page=page)
+        except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
+            return None
+        return record if whole else None
 
-    def profile(self, student: Student) -> bytes:
-        return self._path(student, "profile").read_bytes()
+    def is_deleted(self, folder: str) -> bool:
+        """Deleting a student's folder is how staff have them graded again, or dropped."""
+        is_shown = os.path.isdir(os.path.join(self._output.root, "students", folder))
+        return not is_shown and os.path.exists(self._path(folder, "json"))
 
-    def _record(self, student: Student) -> _Record:
-        return msgspec.json.decode(self._path(student, "json").read_bytes(), type=_Record)
+    def forget(self, folder: str) -> None:
+        record = self.load(folder)
+        for kind in ("json", "profile", f"{record.stamp if record else ''}.report"):
+            Path(self._path(folder, kind)).unlink(missing_ok=True)
 
-    def _path(self, student: Student, kind: str) -> Path:
-        return self._output.state / f"results-{STATE_FORMAT}" / f"{student.folder}.{kind}"
+    def save(self, work: Work, record: Record, result: Result) -> Record:
+        """A fresh result."""
+        # The record goes first and comes back last, so that it never vouches for another result's files.
+        self.forget(work.folder)
+        self._output.publish(f"students/{work.folder}/report.json", result.report)
+        self._output.store(Path(self._path(work.folder, "profile")), result.profile)
+        record = self.with_copies(work, replace(record, profile_bytes=len(result.profile)), result.copies)
+        return self.update(work, record, Kept(result.report, result.page))
 
+    def with_copies(self, work: Work, record: Record, copies: dict[str, bytes]) -> Record:
+        """Each submission has a folder of its own, so that none is lost, nor any remark written in it."""
+        folder = f"students/{work.folder}/work-{work.fingerprint[1:9]}"
+        for name, data in copies.items():
+            if not (path := self._output.root / folder / copy_name(name)).exists():
+                self._output.store(path, data)
+        return replace(record, copies=folder, verdict=replace(record.verdict, files=list(copies)))
 
-def _key(student: Student, job: Job) -> str:
-    """Everything that a result depends on, and nothing else."""
-    settings = replace(job, assignment=replace(job.assignment, deadline=None))
-    return hashlib.sha256(student.fingerprint.encode() + msgspec.json.encode(settings)).hexdigest()
+    def update(self, work: Work, record: Record, kept: Kept | None = None) -> Record:
+        """The record changes in one step, so that a kill never costs a result that cannot be made again."""
+        stale = record.stamp
+        if kept:
+            data = zlib.compress(msgspec.msgpack.encode(kept), 1)
+            record = replace(record, stamp=hashlib.sha256(data).hexdigest()[:16], report_bytes=len(data))
+            self._output.store(Path(self._path(work.folder, f"{record.stamp}.report")), data)
+        self._output.store(Path(self._path(work.folder, "json")), msgspec.json.encode(record))
+        if stale != record.stamp:
+            Path(self._path(work.folder, f"{stale}.report")).unlink(missing_ok=True)
+        return record
+
+    def kept(self, work: Work, record: Record) -> Kept:
+        data = Path(self._path(work.folder, f"{record.stamp}.report")).read_bytes()
+        return msgspec.msgpack.decode(zlib.decompress(data), type=Kept)
+
+    def profile(self, work: Work) -> bytes:
+        return Path(self._path(work.folder, "profile")).read_bytes()
+
+    def _path(self, folder: str, kind: str) -> str:
+        return f"{self._folder}/{folder}.{kind}"

@@ -27,8 +27,23 @@ def grade(
         str | None, typer.Option(metavar="TITLE", help="The gradebook's column for the grades.")
     ] = None,
     overrides: Annotated[
-        Path | None, typer.Option(metavar="CSV", help="What staff decided, such as review.csv filled in.")
+        list[Path] | None,
+        typer.Option(
+            metavar="CSV", help="Marks and decisions, such as review.csv filled in. May be repeated."
+        ),
     ] = None,
+    groups: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Who is in which group: `id` and `group`.")
+    ] = None,
+    starter: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH", help="Code or models that the course handed out, for similarity to ignore."
+        ),
+    ] = None,
+    regrade: Annotated[
+        bool, typer.Option("--regrade", help="Grade this input again, even what is stored.")
+    ] = False,
     platform: Annotated[
         str | None,
         typer.Option(
@@ -62,11 +77,15 @@ def grade(
                 gradebook=gradebook,
                 column=column,
                 overrides=overrides,
+                groups=groups,
+                starter=starter,
                 platform=platform,
+                regrade=regrade,
                 jobs=jobs,
                 scheduler=scheduler,
                 sandbox=not no_sandbox,
                 progress=progress,
+                warn=lambda text: typer.echo(f"qgrade: {text}", err=True),
             )
     except KeyboardInterrupt:
         typer.echo("Stopped. Finished results are kept: run the same command to go on.", err=True)

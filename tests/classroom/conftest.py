@@ -1,7 +1,7 @@
 import pytest
 
 from qgrader.classroom import grade_class
-from tests.classroom.helpers import QUICK
+from tests.classroom.helpers import QUICK, Course, use_stand_in
 from tests.support import write_tree
 
 
@@ -14,3 +14,9 @@ def grade(tmp_path):
         return grade_class(tmp_path / "in", tmp_path / "out", assignment, jobs=2, **options)
 
     return run
+
+
+@pytest.fixture
+def course(tmp_path, monkeypatch):
+    use_stand_in(monkeypatch)
+    return Course(tmp_path)

@@ -1,4 +1,5 @@
 import json
+import shutil
 from datetime import datetime
 
 import pytest
@@ -38,7 +39,7 @@ def test_from_a_canvas_download_to_its_gradebook(tmp_path):
     write_tree(
         tmp_path, {"all.zip": zipped(download), "book.csv": BOOK.format("", "", ""), "a.toml": QUICK_FILE}
     )
-    command = ["grade", "all.zip", "-o", "out", "-a", "a.toml", "--gradebook", "book.csv"]
+    command = ["grade", "all.zip", "-o", "out", "-a", "a.toml", "--gradebook", "book.csv", "--column", "cart"]
     done = qgrade(*command, cwd=tmp_path)
     out = tmp_path / "out"
     assert done.returncode == 0, done.stderr
@@ -119,16 +120,19 @@ def test_a_second_run_does_only_what_changed(grade, tmp_path):
     assert grade(assignment=replace(QUICK, deadline=datetime(2027, 3, 1))).graded_now == 0
     changed = grade({"b.zip": zipped(FULL)})
     assert (changed.graded_now, scores(changed)["b"]) == (1, 100)
-    (tmp_path / "out/students/a/report.html").unlink()
+    shutil.rmtree(tmp_path / "out/students/a")
+    (tmp_path / "out/students/b/report.html").unlink()
     next((tmp_path / "out").glob(".qgrade/*/c.json")).write_text("")
-    assert grade().graded_now == 2
+    assert grade().graded_now == 2 and (tmp_path / "out/students/b/report.html").exists()
     assert grade(assignment=replace(QUICK, seed=1)).graded_now == 3
 
 
-def test_another_version_regrades(grade, monkeypatch):
+def test_another_version_regrades_only_when_asked(grade, monkeypatch):
     grade({"a.zip": b""})
-    monkeypatch.setattr("qgrader.classroom.batch.Job", lambda **given: jobs.Job(**given, version="99"))
-    assert grade().graded_now == 1
+    monkeypatch.setattr("qgrader.classroom.batch.__version__", "99")
+    again = grade()
+    assert again.graded_now == 0 and "add --regrade" in again.notices[0]
+    assert grade(regrade=True).graded_now == 1
 
 
 def test_an_error_is_no_grade_and_is_tried_again(grade, monkeypatch, tmp_path):
@@ -136,7 +140,7 @@ def test_an_error_is_no_grade_and_is_tried_again(grade, monkeypatch, tmp_path):
     with monkeypatch.context() as broken:
         broken.delenv("QGRADE_DEBUG", raising=False)
         broken.setattr(jobs, "stage", lambda *_: 1 / 0)
-        (row,) = grade({"a.zip": zipped(FULL)}, gradebook=tmp_path / "book.csv").students
+        (row,) = grade({"a.zip": zipped(FULL)}, gradebook=tmp_path / "book.csv", column="grade").students
     assert (row.status, row.score, row.codes) == ("error", None, ["grader-error"])
     assert (tmp_path / "out/gradebook.csv").read_text() == "id,grade\na,7\n"
     assert scores(grade()) == {"a": 100}
@@ -150,7 +154,7 @@ def test_a_fault_in_similarity_costs_no_grade(grade, monkeypatch):
 
 
 def test_an_error_exits_3(tmp_path):
-    promise = QUICK_FILE + '[environment]\npackages = ["not_installed_anywhere"]\n'
+    promise = QUICK_FILE + '[environment]\npython = "not_installed_anywhere"\n'
     write_tree(tmp_path, {"in/a.zip": zipped(FULL), "a.toml": promise})
     done = qgrade("grade", "in", "-o", "out", "-a", "a.toml", cwd=tmp_path)
     assert done.returncode == 3 and "not_installed_anywhere" in done.stdout

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from qgrader.classroom.gradebook import Gradebook
 from qgrader.classroom.rows import Row
 from qgrader.classroom.sheets import read_number, read_sheets
+from qgrader.classroom.works import Work
 from qgrader.errors import UsageError
 
 # In each export, «old|new» marks a cell that a score of 87.5 out of 100 changes.
@@ -49,12 +50,18 @@ def spelled(export, side):
     return "".join(part.split("|")[side] if number % 2 else part for number, part in enumerate(parts))
 
 
-def open_book(tmp_path, text, students=("101",), column=None, encoding="utf-8"):
+def open_book(tmp_path, text, students=("101",), column="cart", encoding="utf-8", filled_before=None):
     path = tmp_path / "export.csv"
     path.write_bytes(spelled(text, 0).encode(encoding))
-    return Gradebook(
-        path, column, students if isinstance(students, dict) else {one: (one,) for one in students}
-    )
+    book = Gradebook(path, column, filled_before)
+    known_as = students if isinstance(students, dict) else {one: (one,) for one in students}
+    book.match({one: Work(id=one, known_as=names, fingerprint="") for one, names in known_as.items()})
+    return book
+
+
+def annotated(book, row):
+    book.annotate(row)
+    return row
 
 
 def graded(student_id="101", **changes):
@@ -78,7 +85,7 @@ def graded(student_id="101", **changes):
     ids=range(10),
 )
 def test_only_the_grade_changes(tmp_path, export, encoding):
-    book = open_book(tmp_path, export, encoding=encoding)
+    book = open_book(tmp_path, export, column="cart" if "Cart" in export else None, encoding=encoding)
     assert book.fill([graded()]) == spelled(export, 1).encode(encoding)
 
 
@@ -96,9 +103,8 @@ def test_the_excused_stay_excused_and_changes_are_told(tmp_path):
     assert "101" in book.notices[0] and "102 (3.00 to 17.5)" in book.notices[1]
 
 
-def test_the_gradebook_adds_names_lateness_and_the_absent(tmp_path):
-    row = open_book(tmp_path, MOODLE).annotate(graded())
-    assert (row.name, row.late) == ("Student One", True)
+def test_the_gradebook_adds_names_and_the_absent(tmp_path):
+    assert annotated(open_book(tmp_path, MOODLE, column=None), graded()).name == "Student One"
     assert open_book(tmp_path, CANVAS).absent == ["102"]
     assert open_book(tmp_path, CANVAS, ["ONE"]).absent == ["two"]
 
@@ -107,7 +113,7 @@ def test_a_student_with_no_row_or_a_shared_one_is_reported(tmp_path):
     students = {"101": ("101",), "102~1": ("102",), "102~2": ("102",), "42": ("42",)}
     book = open_book(tmp_path, CANVAS, students)
     assert book.fill([graded(one) for one in students]).decode() == spelled(CANVAS, 1)
-    assert [bool(book.annotate(graded(one)).reasons) for one in students] == [False, True, True, True]
+    assert [bool(annotated(book, graded(one)).reasons) for one in students] == [False, True, True, True]
     assert book.absent == []
 
 
@@ -139,12 +145,15 @@ def test_column_picks_one(tmp_path, column, cells):
         (TWO_COLUMNS, None, r"(?s)several columns.*--column.*Homework 1 \(7\).*Homework 10"),
         (TWO_COLUMNS, "Quiz", "no grade column called"),
         (TWO_COLUMNS.replace("101", "999"), "bonus", "No submission's id"),
-        ("id,name\n101,One\n", None, "no column that takes points"),
-        (CANVAS.replace("20.00", "#REF!"), None, "maximum of .* is `#REF!`"),
+        ("Student,ID,SIS Login ID\nOne,101,one\n", None, "no column that takes points"),
+        (CANVAS, None, r"(?s)no column that is surely.*--column.*Cart \(77\)"),
+        ("id,Quiz\n101,7\n", None, "(?s)no column that is surely.*Quiz.*a new title"),
+        ("id,name\n101,One\n", "name", "no grade column|no column that takes"),
+        (CANVAS.replace("20.00", "#REF!"), "cart", "maximum of .* is `#REF!`"),
         ("PK\x03\x04", None, "workbook"),
         ("", None, "not a gradebook"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_gradebook_that_cannot_be_filled_says_why(tmp_path, text, column, message):
     with pytest.raises(UsageError, match=message):
@@ -177,10 +186,58 @@ def test_a_sheet_reads_what_csv_wrote_and_gives_it_back(tmp_path, rows, quoting,
 @pytest.mark.parametrize(("name", "encoding"), [("Ђ Иван", "cp1251"), ("表、あ", "cp932")])
 def test_any_other_code_page_keeps_its_bytes(tmp_path, name, encoding):
     export = OWN.replace("Student One", name)
-    assert open_book(tmp_path, export, encoding=encoding).fill([graded()]) == spelled(export, 1).encode(
-        encoding
-    )
+    assert open_book(tmp_path, export, column=None, encoding=encoding).fill([graded()]) == spelled(
+        export, 1
+    ).encode(encoding)
 
 
 def test_a_half_rounds_up(tmp_path):
     assert b",18.13," in open_book(tmp_path, CANVAS.replace("20.00", "25")).fill([graded(score=72.5)])
+
+
+QUIZ = "Student,ID,SIS Login ID,Section,Quiz (88),Deep Q\nPoints Possible,,,,10,\nOne,101,one,A,7,«|87.5»\n"
+
+
+@pytest.mark.parametrize(
+    ("export", "column", "filled_before"),
+    [
+        (QUIZ, None, None),
+        (QUIZ, None, "Another course's"),
+        ("Student,ID,Section,Quiz (8),Deep Q (9)\nOne,101,A,,«3|87.5»\n", None, "Deep Q (9)"),
+        ("Student,ID,Section,Quiz (8),Deep Q (9)\nOne,101,A,,«3|87.5»\n", None, "Deep Q"),
+        (MOODLE.replace("«|8.75»", "«3.00|8.75»"), None, None),
+        ("id,name,major«|,qgrade»\r\n101,One,Physics«|,87.5»\r\n102,Two«|,,»\r\n\r\n", None, None),
+        ("id,name«|,qgrade»\n101,One«|,87.5»", None, None),
+        ("id;Quiz«|;Deep Q»\n'0101;7«|;87,5»\n", "Deep Q", None),
+        ('id,grade\n="0101",«|"87.5"»\n', None, None),
+    ],
+    ids=range(9),
+)
+def test_the_column_is_surely_ours_or_new(tmp_path, export, column, filled_before):
+    book = open_book(tmp_path, export, column=column, filled_before=filled_before)
+    assert book.fill([graded()]).decode() == spelled(export, 1)
+
+
+@pytest.mark.parametrize("cell", ["Incomplete", "90%", "EXC", "complete", "A-", "-", "=B2*2", "7/10"])
+def test_a_cell_that_is_no_plain_number_stays(tmp_path, cell):
+    export = f"id,Project\n101,{cell}\n"
+    book = open_book(tmp_path, export, column="project")
+    assert book.fill([graded()]).decode() == export and f"101 ({cell}; qgrade has 87.5)" in book.notices[-1]
+
+
+@pytest.mark.parametrize(
+    ("before", "comment", "after"),
+    [
+        ("", 'Say "why",\nbriefly', '"Say ""why"",\nbriefly"'),
+        ("", "=1+1 →", " =1+1 &#8594;"),
+        ("Ours", "New", "New"),
+        ("Ours", "", ""),
+        ("Theirs", "New", "Theirs"),
+    ],
+)
+def test_a_comment_replaces_only_an_earlier_one_of_ours(tmp_path, before, comment, after):
+    export = "Identifier,Full name,Grade,Maximum Grade,Feedback comments\nParticipant 101,Oné,«|10»,10.00,"
+    book = open_book(tmp_path, f"{export}«{before}|{after}»", column=None, encoding="cp1252")
+    filled = book.fill([graded(score=105, adjust=5, comment=comment)], lambda one: ["Ours"])
+    assert filled.decode("cp1252") == spelled(export, 1) + after
+    assert len(book.notices) == 1 + (after == "Theirs") and "no more than the maximum" in book.notices[0]

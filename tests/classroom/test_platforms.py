@@ -1,25 +1,28 @@
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import asdict
 
 from qgrader.classroom.download import open_download
 from qgrader.classroom.names import folder_name
-from qgrader.classroom.platforms import CANVAS, MOODLE, PLAIN, rows_of_groups
+from qgrader.classroom.platforms import CANVAS, MOODLE, rows_of_groups
 from qgrader.classroom.platforms.dates import read_time
 from qgrader.classroom.sheets import read_sheets
-from qgrader.classroom.students import gather_students
+from qgrader.classroom.works import gather_works, merge_works
 from qgrader.errors import UsageError
 from tests.classroom.helpers import FULL, zipped
 from tests.support import write_tree
 
 
-def read(folder, files, deadline=None, platform=None, **options):
+def read(folder, files, platform=None, **options):
     write_tree(folder, files if isinstance(files, dict) else {name: name for name in files})
     with open_download(folder, platform, [], **options) as download:
-        students = gather_students(download.uploads, deadline, one_upload_each=download.platform is PLAIN)
-    return download, {student.id: student for student in students}
+        works, files = gather_works(download, "")
+    works = merge_works({}, works, files)[0]
+    return download, {one: SimpleNamespace(**asdict(work), files=files[one]) for one, work in works.items()}
 
 
 @pytest.mark.parametrize(
@@ -74,17 +77,16 @@ def test_the_platform_can_be_named(tmp_path):
         read(tmp_path, [], platform="other")
 
 
-@pytest.mark.parametrize("zone", [None, UTC])
-def test_blackboard_latest_attempt_and_deadline(tmp_path, zone):
+def test_blackboard_latest_attempt_and_its_time(tmp_path):
     files = {
         "HW_3_s_one_attempt_2027-03-01-10-00-00_old.zip": "",
         "HW_3_s_one_attempt_2027-03-02-00-00-01_new.zip": "",
         "HW_3_s_one_attempt_2027-03-02-00-00-01.txt": "Name: Student One (s_one)\r\nAssignment: HW_3\r\n",
         "HW_3_s_two_attempt_2027-03-01-23-59-00_hw.zip": "",
     }
-    download, students = read(tmp_path, files, datetime(2027, 3, 1, 23, 59, tzinfo=zone))
+    download, students = read(tmp_path, files)
     one, two = students["s_one"], students["s_two"]
-    assert (one.name, list(one.files), one.late, two.late) == ("Student One", ["new.zip"], True, False)
+    assert (one.name, list(one.files), one.time.day, two.time.day) == ("Student One", ["new.zip"], 2, 1)
     assert download.unclaimed == []
 
 

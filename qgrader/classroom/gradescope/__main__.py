@@ -14,7 +14,7 @@ from qgrader.sandbox import scratch_folder
 def main(assignment: Path, submission: Path, results: Path) -> None:
     rules = load_assignment(assignment)
     with scratch_folder() as scratch:
-        source, _ = stage({submission.name: submission}, scratch, rules.archive)
+        source, _ = stage({submission.name: submission}, scratch, rules)
         report = grade_submission(source, rules)
     # The provisional result stands until this one is whole.
     partial = results.with_suffix(".partial")
