@@ -4,7 +4,8 @@ The passing examples are the kits, finished, for cartpole. A kit is that folder 
 files from overlays/ in place of those of the same name: the learner to do, and any other game.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,17 +48,36 @@ LANGUAGES = {
         given="game.hpp learner.hpp main.cpp model_file.hpp network.hpp numbers.hpp protocol.hpp",
     ),
 }
+ADAPTER = "qgrade_adapter.py"
 
 
-def kit_files(language: str, game: str) -> dict[str, bytes]:
-    """A kit, by file name."""
+def kit_files(
+    language: str, game: str, *, torch: bool = False, gymnasium: Mapping[str, object] | None = None
+) -> dict[str, bytes]:
+    """A kit, by file name. For a Gymnasium game, `gymnasium` has the constants of its game.py."""
     kit = LANGUAGES[language]
     paths = {path.name: path for path in _given(language)}
-    for overlay in ("todo", game):
+    for overlay in ["todo", "gymnasium" if gymnasium else game] + ["torch"] * torch:
         names = (*paths, kit.learner)
         paths |= {name: path for name in names if (path := _OVERLAYS / overlay / name).is_file()}
     files = {name: path.read_bytes() for name, path in paths.items()}
-    return files | {"README.md": render("kit-readme.md", kit=kit, language=language, game=game)}
+    if gymnasium:
+        files["game.py"] = _with_constants(files["game.py"], gymnasium)
+    facts = {
+        "language": language,
+        "game": game,
+        "torch": torch,
+        "gymnasium": gymnasium,
+        "cart": not gymnasium,
+    }
+    return files | {"README.md": render("kit-readme.md", kit=kit, **facts)}
+
+
+def adapter_files(constants: Mapping[str, object]) -> dict[str, bytes]:
+    return {
+        ADAPTER: _with_constants((_OVERLAYS / "adapter" / ADAPTER).read_bytes(), constants),
+        "build.bash": (_OVERLAYS / "adapter" / "build.bash").read_bytes(),
+    }
 
 
 def starter_sources() -> Iterator[tuple[str, bytes]]:
@@ -75,3 +95,9 @@ def given_files() -> dict[str, Path]:
 def _given(language: str) -> list[Path]:
     names = (*LANGUAGES[language].given.split(), "build.bash", ".gitignore")
     return [_EXAMPLES / f"passes-{language}" / name for name in names]
+
+
+def _with_constants(source: bytes, constants: Mapping[str, object]) -> bytes:
+    """Python source, with other values in its lines of the form `NAME = value  # comment`."""
+    line = rf"(?m)^({'|'.join(constants)}) = .*?(?=  #|\r?$)"
+    return re.sub(line, lambda found: f"{found[1]} = {constants[found[1]]!r}", source.decode()).encode()

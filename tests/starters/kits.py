@@ -6,10 +6,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from qgrader.cli.app import make_app
 from qgrader.starters import LANGUAGES, kit_files
-from tests.support import EXAMPLES, needs, write_tree
+from tests.support import EXAMPLES, needs, only, write_tree
 
+ALL_CHECKS = only(build=5, start=5, model=10, balance=30, chain=20, network=15, replay=10, explore=5)
 _COMPILERS = {"java": "javac", "cpp": "g++"}
 
 
@@ -27,8 +30,18 @@ def completed_kit(folder, language, game):
     return write_tree(folder, {**kit_files(language, game), learner: solution})
 
 
-def shell(command, folder, stdin=""):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+def run(*arguments):
+    """`new` or `init` in this process, which is quicker than the real command. Errors are raised."""
+    app = make_app(["init", "new"])
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def points(report):
+    return {check.id: check.points for check in report.checks if check.points}
+
+
+def shell(command, folder, stdin="", python=sys.executable, timeout=150):
+    path = f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}"
     environment = {**os.environ, "PATH": path, "OPENBLAS_NUM_THREADS": "1"}
     return subprocess.run(
         ["bash", "-c", command],
@@ -37,5 +50,5 @@ def shell(command, folder, stdin=""):
         input=stdin,
         capture_output=True,
         text=True,
-        timeout=150,
+        timeout=timeout,
     )
