@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from math import inf
 
-from charset_normalizer import from_bytes
-
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\(?[0-~])")
 # Controls other than tab and newline, direction overrides, and the stand-ins for undecodable file names.
@@ -14,6 +12,8 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 def encoding_of(data: bytes) -> str:
     """The codec that reads these bytes and gives them back the same. A byte order mark stays in the text."""
+    from charset_normalizer import from_bytes  # a tenth of start-up, and `--help` decodes nothing
+
     # Code and tables are no prose to judge an encoding by. With so small a sample, the first that fits wins.
     match = from_bytes(
         data, steps=1, chunk_size=1, threshold=inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False

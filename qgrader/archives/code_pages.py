@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import product
 
 from qgrader.archives.formats import head_of
 from qgrader.archives.names import fits
@@ -18,17 +19,19 @@ _MOST_FILES = 200
 def with_names_from_source(submission: Submission) -> Submission:
     """Rename files to the reading of their names that the source mentions most, if that is another one."""
     foreign = [name for name in submission.files if not name.isascii()]
-    readings = [dict(zip(foreign, foreign, strict=True))]
-    for assumed in _ASSUMED if foreign else ():
-        for page in _CODE_PAGES:
-            with suppress(UnicodeError):
-                readings.append({name: name.encode(assumed).decode(page) for name in foreign})
-    if not readings[1:]:
+    if not foreign:
         return submission
     sources = [name for name in submission.files if is_own_source(name)][:_MOST_FILES]
     texts = (decode(head_of(submission.root / name, SOURCE_BYTES)) for name in sources)
-    words = {word for text in texts if not text.isascii() for word in _foreign_words(text)}
-    best = max(readings, key=lambda reading: len(words & _foreign_words("/".join(reading.values()))))
+    words = set().union(*(_foreign_words(text) for text in texts if not text.isascii()))
+    readings = ["\0".join(foreign)]
+    for assumed, page in product(_ASSUMED, _CODE_PAGES) if words else ():
+        with suppress(UnicodeError):
+            readings.append(readings[0].encode(assumed).decode(page))
+    likeliest = max(dict.fromkeys(readings), key=lambda reading: len(words & _foreign_words(reading)))
+    if likeliest == readings[0]:
+        return submission
+    best = dict(zip(foreign, likeliest.split("\0"), strict=True))
     new_names = set(best.values())
     if len(new_names) < len(foreign) or not all(map(fits, new_names)) or not new_names.isdisjoint(foreign):
         return submission
@@ -41,4 +44,4 @@ def with_names_from_source(submission: Submission) -> Submission:
 
 def _foreign_words(text: str) -> set[str]:
     # One letter alone could be a match by chance.
-    return {word for word in re.findall(r"[\w\x80-\U0010ffff]{2,}", text) if not word.isascii()}
+    return {word for word in set(re.findall(r"[^\x00-/:-@[-^`{-\x7f]{2,}", text)) if not word.isascii()}

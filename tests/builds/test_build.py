@@ -1,7 +1,8 @@
 import pytest
 
 from qgrader.assignment import Assignment, Limits
-from tests.grading.agents import BUILD, grade, model_json, program
+from qgrader.grading import open_submission
+from tests.grading.agents import BUILD, grade, model_json, program, submission
 from tests.support import codes, needs, only
 
 START_ONLY = Assignment(points=only(build=10, start=10))
@@ -49,7 +50,7 @@ def build(tmp_path, script, name="build.bash", extra=(), **options):
             "build.bash",
             "set -e\npython3 - <<END\nreader = 1\nread = reader\nEND\necho; read -p Key && " + BUILD[12:],
         ),
-        ("build.bash", "set -e; echo main.py | while read name; do echo To run: python3 $name; done"),
+        ("build.bash", 'set -e; echo main.py | while read name; do test -f "$name"; done\n' + BUILD),
         ("build.bash", "set -e; sudo apt-get install -y python3\n" + BUILD),
         ("build.bash", "echo “To run:\u00a0Python\u00a0main.py”"),
         ("build.bat", BATCH.replace("\n", "\r\n")),
@@ -117,6 +118,22 @@ def test_java_in_an_encoding_that_the_script_names_is_left_alone(tmp_path):
 def test_an_error_that_a_guessed_encoding_may_explain_asks_for_review(tmp_path, encoding, review):
     script = "echo 'A.java:1: error: illegal character' >&2; exit 1"
     assert build(tmp_path, script, extra={"A.java": "int 速度;".encode(encoding)}).needs_review == review
+
+
+def test_nothing_starts_after_a_compiler_error(tmp_path):
+    assert build(tmp_path, BUILD + "echo 'a.cpp:1: error: x' >&2; false").check("start").status == "skipped"
+
+
+def test_a_command_from_the_script_that_finds_nothing_asks_for_review(tmp_path):
+    report = build(tmp_path, "for name in main; do python3 $name.py; done")
+    assert (codes(report)[-1], report.needs_review) == ("crashed", True)
+
+
+def test_only_a_guess_is_doubted(tmp_path):
+    folder = submission(tmp_path, {"build.bash": "echo To run: python3 main.py to see it"})
+    with open_submission(folder, START_ONLY) as launcher:
+        doubts = [[finding.code for finding in launcher.build.doubt(one)] for one in launcher.build.commands]
+    assert doubts == [["guessed-command"], []]
 
 
 def test_a_batch_line_that_was_not_translated_asks_for_review(tmp_path):
