@@ -43,10 +43,13 @@ class Design(NamedTuple):
     exploring: str = "any action"
 
 
+WHOLE_SETTINGS = (*Design._fields[1:15], "bug", "inputs", "actions", "memory", "seed")
+
+
 class Settings(ctypes.Structure):
     _fields_ = [
         *((name, ctypes.c_double) for name in ("rate", "gamma")),
-        *((name, ctypes.c_int) for name in (*Design._fields[1:15], "bug", "inputs", "actions", "memory", "seed")),
+        *((name, ctypes.c_int) for name in WHOLE_SETTINGS),
     ]  # fmt: skip
 
 

@@ -34,7 +34,7 @@ def first_column(*pages):
 
 
 def test_every_finding_code_is_documented():
-    documented = first_column("findings.md", "chain.md") - {"error", "warning", "review"}
+    documented = first_column("findings.md", "chain.md", "learning.md") - {"error", "warning", "review"}
     assert set(hyphenated_words()) - NOT_CODES == documented
 
 

@@ -21,7 +21,9 @@ class Agent:
     def agent(self, inputs, actions, gamma, memory):
         self.inputs, self.actions, self.gamma, self.memory = inputs, actions, gamma, memory
         self.rows, self.updates = np.empty((0, 2 * inputs + 3)), 0
-        self.weights = [self.dice.uniform(-1, 1, (n + 1, m)) / n**0.5 for n, m in ((inputs, 24), (24, actions))]
+        self.weights = [
+            self.dice.uniform(-1, 1, (n + 1, m)) / n**0.5 for n, m in ((inputs, 24), (24, actions))
+        ]
         self.means, self.squares = ([np.zeros_like(w) for w in self.weights] for _ in range(2))
 
     def remember(self, transitions):

@@ -44,8 +44,16 @@ BUGS = {
     "argmin": ("not-greedy", 0, {"greedy": lambda self, x: self.predict(x).argmin(axis=1)}),
     "two values": ("not-greedy", 0, {"greedy": lambda self, x: self.predict(x)[:, :2].argmax(axis=1)}),
     "constant": ("not-greedy", 0, {"greedy": lambda self, x: np.zeros(len(x), int)}),
-    "dropout": ("not-greedy", 0, {"predict": lambda self, x: self.values(x) * (self.dice.random(x.shape) > 0.3)}),
-    "two actions": ("action-never-tried", 0.5, {"anything": lambda self, b: self.dice.integers(2, size=len(b))}),
+    "dropout": (
+        "not-greedy",
+        0,
+        {"predict": lambda self, x: self.values(x) * (self.dice.random(x.shape) > 0.3)},
+    ),
+    "two actions": (
+        "action-never-tried",
+        0.5,
+        {"anything": lambda self, b: self.dice.integers(2, size=len(b))},
+    ),
     "the next one": ("action-never-tried", 0.5, {"anything": lambda self, best: (best + 1) % 3}),
 }
 

@@ -35,7 +35,13 @@ class Oracle(Agent):
 def test_the_game_keeps_the_protocols_promises(seed):
     game = Game(seed)
     rows = game.transitions(game.states(200))
-    states, actions, rewards, following, ends = rows[:, :12], rows[:, 12], rows[:, 13], rows[:, 14:26], rows[:, 26]
+    states, actions, rewards, following, ends = (
+        rows[:, :12],
+        rows[:, 12],
+        rows[:, 13],
+        rows[:, 14:26],
+        rows[:, 26],
+    )
     assert np.abs(rows).max() <= 1 and np.abs(game.values(states)).max() < 0.7
     targets = rewards + 0.5 * (1 - ends) * game.values(following).max(axis=1)
     assert targets == pytest.approx(game.values(states)[np.arange(200), actions.astype(int)], abs=0.001)

@@ -18,7 +18,11 @@ def empty_when_full(self, rows):
 
 def train_at_once(self, transitions):
     Agent.remember(self, transitions)
-    self.fit(transitions[:, : self.inputs], transitions[:, self.inputs].astype(int), transitions[:, self.inputs + 1])
+    self.fit(
+        transitions[:, : self.inputs],
+        transitions[:, self.inputs].astype(int),
+        transitions[:, self.inputs + 1],
+    )
 
 
 BUGS = {
@@ -80,7 +84,9 @@ def test_a_learner_without_a_buffer_does_not_pass():
     online = Table(remember=train_at_once, practise=lambda self: None)
     assert codes(run(check_replay, online)) == ["replay-not-random"]
     unseen = run(check_replay, Table(remember=train_at_once))
-    assert [(finding.code, finding.severity) for finding in unseen.findings] == [("trains-in-remember", "review")]
+    assert [(finding.code, finding.severity) for finding in unseen.findings] == [
+        ("trains-in-remember", "review")
+    ]
     assert (unseen.status, unseen.credit) == ("failed", 0)
 
 

@@ -27,7 +27,9 @@ _STATES, _MEMORY, _TEACHING_STEPS = 48, 1024, 256
 # For choosing the best action and exploring too, though not as told.
 _PART_CREDIT = 0.5
 
-_RULE = "For each x: with chance EPSILON take any of the ACTIONS at random, and otherwise the highest Q-value."
+_RULE = (
+    "For each x: with chance EPSILON take any of the ACTIONS at random, and otherwise the highest Q-value."
+)
 _BY_HAND = (
     "To see it by hand, send `agent 1 3 0.5 100` and `predict 1`, then `choose 0 1` and `choose 1 1` twenty "
     "times each. The first should always give the highest value's index, and the second all of 0, 1 and 2."
@@ -75,7 +77,9 @@ class _Choices:
         for best in range(ACTIONS):
             counts = np.bincount(self.actions[:, self.best == best].ravel(), minlength=ACTIONS)
             surprise = float(counts.sum() - counts[best]) * math.log(2)
-            gaps += [(surprise, best, other) for other in range(ACTIONS) if other != best and not counts[other]]
+            gaps += [
+                (surprise, best, other) for other in range(ACTIONS) if other != best and not counts[other]
+            ]
         return max(gaps)
 
     @property
@@ -104,7 +108,9 @@ def check_explore(start: Start, assignment: Assignment) -> Outcome:
         choices = _sample(agent, _Choices(rates, states[clear], values[clear].argmax(axis=1)), singly=False)
         if choices.surprise > _IMPOSSIBLE and all(not 0 < share < 0.45 for share in choices.shares):
             # Some right programs toss one coin for a whole request.
-            choices = _sample(agent, _Choices(rates, states[clear], values[clear].argmax(axis=1)), singly=True)
+            choices = _sample(
+                agent, _Choices(rates, states[clear], values[clear].argmax(axis=1)), singly=True
+            )
         if choices.surprise <= _IMPOSSIBLE:
             return Outcome("passed", "Explores at the rate it is told", [], _metrics(choices))
         is_noisy = (agent.predict(states)[clear].argmax(axis=1) != values[clear].argmax(axis=1)).any()

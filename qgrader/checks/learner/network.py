@@ -160,18 +160,20 @@ def _no_network(agent: Agent, fit: _Fit) -> Finding | None:
         seen = "Your values change in steps: states that are close together get exactly the same ones."
         return _does_not_generalise(f"{seen} That is what a lookup table over a grid does.", table_hint)
     curve = _off_a_plane(np.concatenate([fresh, corners]), np.concatenate([values, extreme]))
-    if fit.moved and (curve < 1e-6 * spread or (spread > 0.08 and grain < 0.001 and curve < 2e-6 + grain / 3)):
+    if fit.moved and (
+        curve < 1e-6 * spread or (spread > 0.08 and grain < 0.001 and curve < 2e-6 + grain / 3)
+    ):
         return _does_not_generalise(
             "Your values are an exactly linear function of the inputs, and the true ones are curved.",
-            "The network needs a hidden layer with tanh or ReLU after it. Without that, layers add up to one.",
+            "The network needs a hidden layer with tanh or ReLU after it. Linear layers add up to one.",
         )
     return None
 
 
 def _falls_short(fit: _Fit, obstacle: str | None) -> Finding:
     seen = (
-        f"After {fit.last.effort:,} training steps, your error on new states is {min(fit.last.error, 99):.2f} "
-        f"of the best linear fit's. It has to be {PASS_RATIO:g} or less."
+        f"After {fit.last.effort:,} training steps, your error on new states is "
+        f"{min(fit.last.error, 99):.2f} of the best linear fit's. It has to be {PASS_RATIO:g} or less."
     )
     if obstacle:
         return _does_not_generalise(seen, mend_first(obstacle))

@@ -166,16 +166,16 @@ def _not_random(run: Run, end: str) -> Finding:
         "error",
         f"With a full buffer sorted by state, your learner learned the state at its {end} end, and not those "
         f"at the other. The same happened in the reverse order: training uses only the {end} entries.",
-        "Draw each batch at random from the whole buffer, and let it hold the MEMORY transitions that `agent` "
-        f"asks for. {_SAMPLING_BY_HAND}",
+        "Draw each batch at random from the whole buffer, and let it hold the MEMORY transitions that "
+        f"`agent` asks for. {_SAMPLING_BY_HAND}",
     )
 
 
 def _trains_in_remember(run: Run) -> Finding:
     seen = "Your values were already learned after `remember`, before any `train`"
     hint = (
-        "Only store the transitions in `remember`, and draw random batches from them in `train`. To see it by "
-        "hand, send `agent 1 2 0.5 1000`, `predict 1`, 1000 times `remember 1 0 0.5 1 1`, and `predict 1`. "
+        "Only store the transitions in `remember`, and draw random batches from them in `train`. To see it "
+        "by hand, send `agent 1 2 0.5 1000`, `predict 1`, 1000 times `remember 1 0 0.5 1 1` and `predict 1`. "
         "The two answers should be the same."
     )
     if run.moved:
@@ -196,8 +196,8 @@ def _does_not_forget(run: Run) -> Finding:
         code = "replay-unbounded"
         seen = "It learned a mixture of the two: transitions that should be gone are still trained on."
         hint = (
-            "Keep only the newest MEMORY transitions. Check that there is a limit, that it is the MEMORY that "
-            "`agent` sends, and that the oldest is the one removed."
+            "Keep only the newest MEMORY transitions. Check that there is a limit, that it is the MEMORY "
+            "that `agent` sends, and that the oldest is the one removed."
         )
     return Finding(code, "error", f"{sent} {seen}", f"{hint} {_FORGETTING_BY_HAND}")
 
@@ -235,7 +235,9 @@ def _outcome(findings: list[Finding], run: Run, *, overfull: bool, sampled: bool
     if not findings and _learned_untrained(run):
         findings = [_trains_in_remember(run)]
     if not findings:
-        return Outcome("passed", f"Keeps the newest {MEMORY:,} transitions, and samples them all", [], metrics)
+        return Outcome(
+            "passed", f"Keeps the newest {MEMORY:,} transitions, and samples them all", [], metrics
+        )
     if sampled:
         message = "Samples the whole buffer, but was not seen to keep just the newest"
         return Outcome("failed", message, findings, metrics, _SAMPLING_SHARE)
