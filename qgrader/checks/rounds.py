@@ -69,7 +69,7 @@ class Run:
 
     @property
     def halfway(self) -> Reading:
-        return next(reading for reading in reversed(self.readings) if 2 * reading.effort <= self.last.effort)
+        return [reading for reading in self.readings if 2 * reading.effort <= self.last.effort][-1]
 
     def has_held(self, tolerance: float) -> bool:
         """Right now and with half the effort: not just passing through."""
