@@ -18,3 +18,17 @@ def episode_steps(
         steps += standing
         standing &= ~(terminated | truncated)
     return steps
+
+
+def episode_returns(
+    game: str, act: Callable[[np.ndarray], np.ndarray], seeds: range, max_steps: int | None = None
+) -> np.ndarray:
+    """A plain loop, one episode after another. The policy is given a row of one observation."""
+    env, returns = gymnasium.make(game, max_episode_steps=max_steps), np.zeros(len(seeds))
+    for episode, seed in enumerate(seeds):
+        observation, over = env.reset(seed=seed)[0], False
+        while not over:
+            observation, reward, terminated, truncated, _ = env.step(int(act(np.array([observation]))[0]))
+            returns[episode] += reward
+            over = terminated or truncated
+    return returns

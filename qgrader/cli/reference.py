@@ -1,13 +1,14 @@
 """`qgrade reference`: run, train and export the worked answer."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from qgrader.cli.games import GameArgument, SecondsOption, StartSeedOption, show_match
-from qgrader.cli.options import JsonOption, print_json
+from qgrader.cli.games import GameArgument, GameOption, SecondsOption, StartSeedOption, new_match, show_match
+from qgrader.cli.options import AssignmentOption, JsonOption, print_json
 
 app = typer.Typer(help="Run, train or export the reference solution.", no_args_is_help=True)
 
@@ -18,6 +19,7 @@ class QFunctionName(StrEnum):
     STATE_ACTION = "state-action"
 
 
+@app.command("play", hidden=True)
 @app.command()
 def run(
     game: GameArgument = "cartpole",
@@ -26,21 +28,17 @@ def run(
     ] = None,
     seed: StartSeedOption = 0,
     seconds: SecondsOption = 10,
+    assignment_file: AssignmentOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Load the reference's saved model and show it playing."""
-    from functools import partial
+    from qgrader.cli.reference_files import read_model
+    from qgrader.cli.reference_training import chain_values, describe_values, find_recipe
 
-    from qlearner.qfunctions import saved_model
-    from qlearner.recipes import RECIPES
-
-    from qgrader.cli.reference_models import chain_values, describe_values, read_model
-    from qgrader.games import GAMES
-    from qgrader.games.matches import exhibition
-
-    q = read_model(model or saved_model(game), game)
-    values = chain_values(game, q)
-    show_match(exhibition(GAMES[game], seed, seconds), partial(RECIPES[game].task.act, q), as_json, **values)
+    played, recipe = find_recipe(game, assignment_file)
+    q = read_model(model, played.name, recipe.task)
+    values = chain_values(played.name, q)
+    show_match(new_match(played, seed, seconds), partial(recipe.task.act, q), as_json, **values)
     if values and not as_json:
         print(describe_values(values))
 
@@ -65,28 +63,33 @@ def train(
     max_steps: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Give up after this many.")
     ] = None,
+    assignment_file: AssignmentOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Learn a game from nothing and save the model. Exits with 1 if it did not learn."""
-    from qgrader.cli.reference_models import choose_output
-    from qgrader.cli.reference_training import choose_recipe, train_and_save
+    from qgrader.cli.reference_training import adjust_recipe, find_recipe, train_and_save
 
-    recipe = choose_recipe(game, plain, q_function, not no_replay, max_steps)
-    learned = train_and_save(game, recipe, seed, choose_output(output), as_json)
+    played, usual = find_recipe(game, assignment_file, plain)
+    recipe = adjust_recipe(usual, played.name, q_function, not no_replay, max_steps)
+    learned = train_and_save(played.name, recipe, seed, output, as_json)
     raise typer.Exit(0 if learned else 1)
 
 
 @app.command()
 def export(
     file: Annotated[Path, typer.Argument(help="The zip or tarball to write.", dir_okay=False)],
+    game: GameOption = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it holds something else.")] = False,
+    assignment_file: AssignmentOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the reference as a submission."""
-    from qgrader.cli.reference_export import export_reference
+    """Write the reference as a submission. For a game that it has no model of, it trains one first."""
+    from qgrader.cli.reference_files import export_reference
+    from qgrader.cli.reference_training import models_to_add
 
-    names = export_reference(file, force)
+    names = export_reference(file, models_to_add(game, assignment_file), force)
     if as_json:
         print_json({"archive": str(file), "files": names})
     else:
-        print(f"Wrote {file}. To grade it, run: qgrade check {file}")
+        rules = f" -a {assignment_file or 'ASSIGNMENT'}" * bool(game or assignment_file)
+        print(f"Wrote {file}. To grade it, run: qgrade check {file}{rules}")

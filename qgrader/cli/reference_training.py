@@ -1,34 +1,69 @@
-"""`qgrade reference train`: from its options to a recipe, and from the exams to what it prints."""
+"""Training the reference: from a command's options to a recipe, and from the exams to what it prints."""
 
 import sys
 from pathlib import Path
 
+import numpy as np
 import typer
+from qlearner.gymnasium_tasks import gymnasium_recipe
+from qlearner.network import Network
+from qlearner.qfunctions import QFunction, saved_model
 from qlearner.recipes import PLAIN_RECIPES, RECIPES, Recipe, Shape
 from qlearner.training import Checkpoint, train
 
-from qgrader.cli.learning_curve import draw_curve
+from qgrader.cli.games import choose_assignment
 from qgrader.cli.options import print_json
-from qgrader.cli.reference_models import chain_values, describe_values, holds_data
+from qgrader.cli.reference_files import choose_output, holds_data
 from qgrader.errors import UsageError
-from qgrader.games import CART_GAMES
+from qgrader.games import GAMES, Game, GridGame, published_chain
+from qgrader.games.lookup import game_for
 from qgrader.text import plural
 
+_ROWS = 8
+_COLUMNS = 60
+# Scores that span more than this factor get a logarithmic axis, or most bars would be too short to see.
+_WIDE_RANGE = 20
 
-def choose_recipe(game: str, plain: bool, shape: str | None, replay: bool, max_steps: int | None) -> Recipe:
-    if shape == Shape.TABLE and game in CART_GAMES:
+
+def find_recipe(name: str, assignment_file: Path | None, plain: bool = False) -> tuple[Game | GridGame, Recipe]:
+    """A Gymnasium game takes its options and its target from the assignment."""
+    if name in GAMES:
+        return GAMES[name], (PLAIN_RECIPES if plain else RECIPES)[name]
+    game = game_for(choose_assignment(assignment_file, name))
+    return game, gymnasium_recipe(game)  # type: ignore[arg-type]
+
+
+def adjust_recipe(usual: Recipe, game: str, shape: str | None, replay: bool, max_steps: int | None) -> Recipe:
+    if shape == Shape.TABLE and not usual.task.numbered:
         raise UsageError(
             f"A table needs numbered states, and those of {game} are continuous.",
             "Try the table on chain, cheese-1d, cheese or princess.",
         )
-    usual = (PLAIN_RECIPES if plain else RECIPES)[game]
     return usual._replace(
         shape=Shape(shape or usual.shape), replay=replay, max_steps=max_steps or usual.max_steps
     )
 
 
-def train_and_save(game: str, recipe: Recipe, seed: int, output: Path, as_json: bool) -> bool:
+def models_to_add(name: str | None, assignment_file: Path | None) -> dict[str, Network]:
+    """A fresh model for an export, unless the one that comes with the reference was trained for this game."""
+    if name in GAMES:
+        return {}
+    assignment = choose_assignment(assignment_file, name)
+    game, recipe = find_recipe(assignment.game, assignment_file)
+    if saved_model(game.name).is_file() and not (assignment.play and assignment.play.options):
+        return {}
+    last = _train_with_progress(recipe, seed=0)[-1]
+    if not last.exam.passed:
+        raise UsageError(
+            f"The reference did not learn to {recipe.task.goal} on {game.name}, so nothing was written.",
+            "Its general settings do not suit every game. Give -a an assignment with a lower `target`.",
+        )
+    return {game.name: last.q.network}
+
+
+def train_and_save(game: str, recipe: Recipe, seed: int, asked: Path | None, as_json: bool) -> bool:
     """Whether it learned. A model that did not is not saved."""
+    output = choose_output(asked)
     checkpoints = _train_with_progress(recipe, seed)
     steps, attempts, exam, q = checkpoints[-1]
     replacing = holds_data(output)
@@ -67,3 +102,36 @@ def _train_with_progress(recipe: Recipe, seed: int) -> list[Checkpoint]:
             checkpoints.append(checkpoint)
             bar.update((recipe.max_steps if checkpoint.exam.passed else checkpoint.steps) - bar.pos)
     return checkpoints
+
+
+def chain_values(game: str, q: QFunction) -> dict[str, list[float]]:
+    """On the chain the Q-values are the result, so they are shown beside the exact ones."""
+    if game != "chain":
+        return {}
+    exact = published_chain().solve()
+    return {
+        "values": q.values(np.arange(len(exact))).ravel().tolist(),
+        "exact": exact.round(9).ravel().tolist(),
+    }
+
+
+def describe_values(values: dict[str, list[float]]) -> str:
+    rows = {"Learned": values["values"], "Exact": values["exact"]}
+    heading = " " * 7 + "".join(f"q{index}".rjust(7) for index in range(len(values["exact"])))
+    return "\n".join(
+        [heading, *(f"{name:7}" + "".join(f"{q:7.2f}" for q in row) for name, row in rows.items())]
+    )
+
+
+def draw_curve(title: str, scores: list[float], steps: int) -> list[str]:
+    """A bar for each exam, left to right. Where there are too many, a bar shows the last of several."""
+    bars = np.array([scores[((column + 1) * len(scores) - 1) // _COLUMNS] for column in range(_COLUMNS)])
+    lowest, highest = bars.min(), bars.max()
+    if 0 < lowest < highest / _WIDE_RANGE:
+        levels = np.geomspace(highest, lowest, _ROWS)
+    else:
+        # A bar rises from zero, or from the lowest score if that is below zero.
+        base = min(lowest, 0)
+        levels = np.linspace(highest if highest > base else base + 1, base, _ROWS, endpoint=False)
+    rows = (f"{level:>8.3g} |{''.join(np.where(bars >= level, '#', ' '))}".rstrip() for level in levels)
+    return [title, *rows, f"{'+':>10}" + "-" * _COLUMNS, f"{0:>11}" + f"{steps:,} steps".rjust(_COLUMNS - 1)]

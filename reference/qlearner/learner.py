@@ -49,9 +49,17 @@ class Learner:
 
     def learn(self, transitions: Transitions, rate: float) -> None:
         states, actions, rewards, next_states, ended = transitions
-        # The max of noisy values is too high, and the excess feeds on itself unless a ceiling stops it.
-        best_next = np.minimum(self.steady.values(next_states).max(axis=1), self.max_value)
-        td_targets = rewards + self.gamma * np.where(ended, 0, best_next)  # nothing follows an ending
+        td_targets = rewards + self.gamma * np.where(ended, 0, self._best(next_states))  # nothing follows an ending
         self.q.update(states, actions, td_targets, rate)
         if self.lag:
             self.steady.parameters[:] += (self.q.parameters - self.steady.parameters) / self.lag
+
+    def _best(self, states: np.ndarray) -> np.ndarray:
+        """max Q(s, ·). The max of noisy values is too high, and the excess would feed on itself.
+
+        So there is a ceiling, and with a lag one Q picks the action and the other values it (Double DQN).
+        """
+        values = self.q.values(states)
+        judged = self.steady.values(states) if self.lag else values
+        best: np.ndarray = np.minimum(judged[np.arange(len(states)), values.argmax(axis=1)], self.max_value)
+        return best

@@ -1,9 +1,9 @@
-"""A small neural network: tanh hidden layers, a linear output, and backpropagation with Adam."""
+"""A small neural network: tanh or ReLU hidden layers, a linear output, and backpropagation with Adam."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,11 +11,20 @@ import numpy as np
 
 MARK = 7.3e-4
 
+Curve = Callable[[np.ndarray], np.ndarray]
+# Each function, and its slope in terms of its own output.
+ACTIVATIONS: dict[str, tuple[Curve, Curve]] = {
+    "tanh": (np.tanh, lambda output: 1 - output * output),
+    "relu": (lambda total: total * (total > 0), lambda output: output > 0),
+}
+
 
 class Network:
     """Inputs and outputs have one row for each example. Weights are indexed [input, output]."""
 
-    def __init__(self, weights: list[np.ndarray], biases: list[np.ndarray]) -> None:
+    def __init__(self, weights: list[np.ndarray], biases: list[np.ndarray], activation: str = "tanh") -> None:
+        self.activation = activation
+        self._squash, self._slope = ACTIVATIONS[activation]
         # The layers are views of one vector, so that Adam moves them all in a few numpy calls.
         arrays = [*weights, *biases]
         self.parameters = np.concatenate(arrays, axis=None)
@@ -25,13 +34,16 @@ class Network:
         self._adam = Adam(self.parameters)
 
     @classmethod
-    def random(cls, sizes: Sequence[int], rng: np.random.Generator, dtype: type = np.float32) -> Network:
+    def random(cls, sizes: Sequence[int], rng: np.random.Generator, activation: str = "tanh", dtype: type = np.float32) -> Network:
         """An untrained network with this many inputs, units in each hidden layer, and outputs."""
         weights: list[np.ndarray] = [
             rng.normal(0, inputs**-0.5, (inputs, outputs)).astype(dtype)
             for inputs, outputs in pairwise(sizes)
         ]
-        return cls(weights, [np.zeros(outputs, dtype) for outputs in sizes[1:]])
+        return cls(weights, [np.zeros(outputs, dtype) for outputs in sizes[1:]], activation)
+
+    def copy(self) -> Network:
+        return Network(self.weights, self.biases, self.activation)
 
     def forwardprop(self, inputs: np.ndarray) -> np.ndarray:
         return self._activations(inputs)[-1]
@@ -49,7 +61,7 @@ class Network:
         blames = [np.zeros_like(outputs)]  # the outputs not chosen may stay as they are
         blames[0][rows, chosen] = (outputs[rows, chosen] - targets) / len(inputs)
         for weights, hidden in zip(self.weights[:0:-1], layer_inputs[:0:-1], strict=True):
-            blames.insert(0, blames[0] @ weights.T * (1 - hidden * hidden))  # 1 − tanh² is the slope of tanh
+            blames.insert(0, blames[0] @ weights.T * self._slope(hidden))
         weight_slopes = [fed.T @ blame for fed, blame in zip(layer_inputs, blames, strict=True)]
         return np.concatenate(weight_slopes + [blame.sum(axis=0) for blame in blames], axis=None)
 
@@ -57,12 +69,12 @@ class Network:
         """The inputs, then what each layer puts out."""
         layers = [np.asarray(inputs, self.parameters.dtype)]
         for weights, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            layers.append(np.tanh(layers[-1] @ weights + bias))
+            layers.append(self._squash(layers[-1] @ weights + bias))
         return [*layers, layers[-1] @ self.weights[-1] + self.biases[-1]]
 
     def rescaled(self, input_scale: np.ndarray | float, output_scale: float) -> Network:
         """A copy that computes output_scale × forwardprop(inputs / input_scale) by itself."""
-        copy = Network(self.weights, self.biases)
+        copy = self.copy()
         copy.weights[0] /= np.reshape(input_scale, (-1, 1))
         copy.weights[-1] *= output_scale
         copy.biases[-1] *= output_scale
@@ -73,7 +85,7 @@ class Network:
 
         The grader knows the reference's models by this, whatever their seed or file format.
         """
-        copy = Network(self.weights, self.biases)
+        copy = self.copy()
         for weights in copy.weights:
             nonzero = weights != 0
             powers = np.rint(np.log(np.abs(weights[nonzero]), dtype=float) / MARK)
@@ -81,25 +93,30 @@ class Network:
         return copy
 
     def save(self, path: Path) -> None:
-        """Write the course's model.json format, one layer a line."""
+        path.write_text(self.to_json())
+
+    def to_json(self) -> str:
+        """The course's model.json format, one layer a line."""
         layers: list[dict[str, object]] = []
         for weights, bias in zip(self.weights, self.biases, strict=True):
             units = len(bias)
             layers.append(
                 {"type": "linear", "units": units, "weights": _short(weights.T), "bias": _short(bias)}
             )
-            layers.append({"type": "tanh", "units": units})
+            layers.append({"type": self.activation, "units": units})
         del layers[-1]  # Q-values exceed ±1, so the output is not squashed
-        path.write_text("[" + ",\n".join(map(json.dumps, layers)) + "]\n")
+        return "[" + ",\n".join(map(json.dumps, layers)) + "]\n"
 
     @classmethod
     def load(cls, path: Path) -> Network:
         """Read a file that `save` wrote."""
         layers = json.loads(path.read_bytes())
-        if [layer["type"] for layer in layers] != ["linear"] + ["tanh", "linear"] * (len(layers) // 2):
-            raise ValueError("expected linear layers with tanh between them")
+        kinds = [layer["type"] for layer in layers]
+        activation = "relu" if "relu" in kinds else "tanh"
+        if kinds != ["linear"] + [activation, "linear"] * (len(layers) // 2):
+            raise ValueError("expected linear layers, with either tanh or relu between them")
         weights = [np.array(layer["weights"], np.float32).T for layer in layers[::2]]
-        return cls(weights, [np.array(layer["bias"], np.float32) for layer in layers[::2]])
+        return cls(weights, [np.array(layer["bias"], np.float32) for layer in layers[::2]], activation)
 
 
 def _short(numbers: np.ndarray) -> object:

@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 
-from .controls import CONTROLS
+from .controls import CONTROLS, gymnasium_controls
 from .learner import Learner
 from .network import Network
-from .qfunctions import NetworkQ, QFunction, Table, load_q, saved_model
+from .qfunctions import NetworkQ, QFunction, Table, saved_model
 from .replay import ReplayBuffer, Transitions
 
 # Each pass over a request's transitions carries the rewards one move further back.
@@ -20,14 +20,15 @@ RATE = 0.005
 class Responder:
     def answer(self, request: str) -> str:
         match request.split():
-            case ["hello", "1", game] if game in CONTROLS:
-                self.controls = CONTROLS[game]
-                self.model = load_q(saved_model(game), self.controls.encode, len(self.controls.pushes))
+            case ["hello", "1", game] if saved_model(game).is_file():
+                network = Network.load(saved_model(game))
+                self.controls = CONTROLS.get(game) or gymnasium_controls(network)
+                self.model = NetworkQ(network, self.controls.encode)
                 return "ready"
             case ["act", *numbers]:
-                return _words(self.controls.act(self.model, _rows(numbers, 4)))
+                return _words(self.controls.act(self.model, _rows(numbers, self.controls.observation_size)))
             case ["act-values", *numbers]:
-                return _words(self.model.values(_rows(numbers, 4)))
+                return _words(self.model.values(_rows(numbers, self.controls.observation_size)))
 
             case ["new", states, actions, gamma]:
                 self.learner = _learner(Table(int(states), int(actions)), float(gamma), memory=0)

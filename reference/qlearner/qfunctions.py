@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from copy import copy, deepcopy
 from pathlib import Path
@@ -58,7 +59,7 @@ class Table:
 class NetworkQ:
     """A network that takes the state and has one output for each action.
 
-    tanh units learn best from numbers near ±1, so inputs and values are divided by their usual sizes.
+    Networks learn best from numbers near ±1, so inputs and values are divided by their usual sizes.
     """
 
     def __init__(
@@ -79,7 +80,7 @@ class NetworkQ:
 
     def copy(self) -> NetworkQ:
         twin = copy(self)
-        twin.network = Network(self.network.weights, self.network.biases)
+        twin.network = self.network.copy()
         twin.parameters = twin.network.parameters
         return twin
 
@@ -125,7 +126,8 @@ class StateActionQ(NetworkQ):
 
 def saved_model(game: str) -> Path:
     """The file that comes with the reference, written by `qgrade reference train GAME`."""
-    return Path(__file__).with_name("models") / f"{game}.json"
+    name = re.sub(r"[^\w.-]", "_", game)  # a course's own id has a colon or a slash
+    return Path(__file__).with_name("models") / f"{name}.json"
 
 
 def from_network(network: Network, encode: Encoder, actions: int) -> NetworkQ:

@@ -17,6 +17,7 @@ class Recipe(NamedTuple):
     task: Task
     shape: Shape = Shape.NETWORK
     hidden_units: tuple[int, ...] = (16,)
+    activation: str = "tanh"
     network_rate: float = 0.02
     table_rate: float = 0.2
     replay: bool = True

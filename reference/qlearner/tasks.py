@@ -32,6 +32,7 @@ class Task(ABC):
 
     gamma: float
     actions: int
+    numbered = False  # whether a state is one integer, so that a table will do
     input_scale: np.ndarray  # the usual size of each number that `encode` gives
     value_scale: float  # the usual size of a Q-value
     max_value: float = np.inf  # what no Q-value of the game can exceed
@@ -123,6 +124,7 @@ class GridTask(Task):
     goal = "win in the fewest moves"
     measure = "Percent of cells where the greedy move is a best one"
     value_scale = 1
+    numbered = True
 
     def __init__(self, name: str) -> None:
         self.game = GRID_GAMES[name]

@@ -71,8 +71,8 @@ def untrained(recipe: Recipe, rng: np.random.Generator) -> QFunction:
         case Shape.TABLE:
             return Table(inputs, task.actions)
         case Shape.NETWORK:
-            network = Network.random([inputs, *recipe.hidden_units, task.actions], rng)
+            network = Network.random([inputs, *recipe.hidden_units, task.actions], rng, recipe.activation)
             return NetworkQ(network, task.encode, task.input_scale, task.value_scale)
         case Shape.STATE_ACTION:
-            network = Network.random([inputs + task.actions, *recipe.hidden_units, 1], rng)
+            network = Network.random([inputs + task.actions, *recipe.hidden_units, 1], rng, recipe.activation)
             return StateActionQ(network, task.encode, task.actions, task.input_scale, task.value_scale)

@@ -5,7 +5,7 @@ from qlearner.qfunctions import saved_model
 from qlearner.recipes import RECIPES, Shape
 
 from qgrader.cli.games import OWN_GAMES
-from qgrader.cli.learning_curve import draw_curve
+from qgrader.cli.reference_training import draw_curve
 from qgrader.cli.reference import QFunctionName
 from qgrader.games import GAMES
 from tests.support import qgrade
@@ -86,7 +86,7 @@ def test_wrong_usage_names_the_cause(tmp_path, arguments, cause):
 
 @pytest.mark.parametrize(
     ("scores", "heights"),
-    [([0], [0]), ([25, 100], [2, 8]), ([0.01, 0.11, 1], [1, 4, 8]), ([1] * 599 + [2], [4] * 59 + [8])],
+    [([0], [0]), ([-500, -300, -100], [0, 4, 8]), ([-13], [8]), ([25, 100], [2, 8]), ([0.01, 0.11, 1], [1, 4, 8]), ([1] * 599 + [2], [4] * 59 + [8])],
 )
 def test_the_curve_has_a_bar_for_each_score(scores, heights):
     rows = [line.partition("|")[2].ljust(60) for line in draw_curve("Title", scores, 100) if "|" in line]

@@ -6,7 +6,7 @@ from qlearner.learner import Learner
 from qlearner.network import Network
 from qlearner.qfunctions import NetworkQ, StateActionQ, Table, load_q, one_hot
 from qlearner.recipes import RECIPES, Shape
-from qlearner.replay import ReplayBuffer, Transitions
+from qlearner.replay import Lookahead, ReplayBuffer, Transitions
 from qlearner.training import untrained
 
 from tests.games.strategies import table_games
@@ -158,3 +158,29 @@ def test_save_and_load_keep_every_action(tmp_path, game, shape, seed):
     loaded = load_q(tmp_path / "model.json", task.encode, task.actions)
     assert loaded.values(states) == pytest.approx(q.values(states), abs=1e-3)
     assert np.array_equal(task.act(loaded, states), task.act(q, states))
+
+
+def test_with_a_lag_one_q_picks_the_next_action_and_its_average_values_it():
+    learner = learner_of(Table(2, 2), gamma=0.5, lag=4)
+    learner.q.parameters[1], learner.steady.parameters[1] = [8, 0], [4, 12]
+    learner.learn(Transitions(*map(np.array, ([0], [0], [1], [1], [False]))), rate=1)
+    assert learner.q.parameters.tolist() == [[3, 0], [8, 0]]
+    assert learner.steady.parameters.tolist() == [[0.75, 0], [5, 9]]
+
+
+@given(st.integers(1, 4), st.lists(st.sampled_from(["on", "on", "ended", "timeout"]), min_size=1, max_size=12))
+def test_joined_moves_never_reach_into_the_next_episode(moves, results):
+    lookahead, joined, expected = Lookahead(moves, 0.5), [], []
+    for step, result in enumerate(results):
+        newest = Transitions(*(np.array([each]) for each in (step, 0, step + 1.0, step + 1, result == "ended")))
+        for state, _, reward, after, ended in zip(*lookahead.join(newest, np.array([result != "on"])), strict=True):
+            joined.append((state, reward, None if ended else after))
+
+    for first in range(len(results) - moves + 1):
+        last = next((step for step in range(first, first + moves) if results[step] != "on"), first + moves - 1)
+        reward = sum(0.5 ** (step - first) * (step + 1) for step in range(first, last + 1))
+        if results[last] == "ended":
+            expected.append((first, reward, None))
+        elif last == first + moves - 1:
+            expected.append((first, reward, last + 1))
+    assert joined == expected

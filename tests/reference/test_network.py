@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from qlearner.network import MARK, Network
+from qlearner.network import ACTIVATIONS, MARK, Network
 
 SIZES = st.lists(st.integers(1, 5), min_size=2, max_size=4)
+ACTIVATION = st.sampled_from(list(ACTIVATIONS))
 SEEDS = st.integers(0, 2**32)
 
 
-def example(sizes, seed, rows):
+def example(sizes, seed, rows, activation="tanh"):
     rng = np.random.default_rng(seed)
-    network = Network.random(sizes, rng, float)
+    network = Network.random(sizes, rng, activation, float)
     for bias in network.biases:
         bias += rng.normal(size=bias.shape)
     return (
@@ -24,9 +25,9 @@ def loss(network, inputs, chosen, targets):
     return 0.5 * ((network.forwardprop(inputs)[np.arange(len(inputs)), chosen] - targets) ** 2).mean()
 
 
-@given(SIZES, SEEDS, st.integers(1, 4))
-def test_gradients_match_finite_differences(sizes, seed, rows):
-    network, inputs, wanted = example(sizes, seed, rows)
+@given(SIZES, SEEDS, st.integers(1, 4), ACTIVATION)
+def test_gradients_match_finite_differences(sizes, seed, rows, activation):
+    network, inputs, wanted = example(sizes, seed, rows, activation)
     slopes = []
     for index, original in enumerate(network.parameters.copy()):
         losses = []
@@ -57,7 +58,7 @@ def test_rescaling_folds_both_scales_into_a_copy(sizes, seed):
 def test_a_network_with_another_activation_is_not_loaded(tmp_path):
     path = tmp_path / "model.json"
     example([2, 3, 2], 0, 1)[0].save(path)
-    path.write_text(path.read_text().replace("tanh", "relu"))
+    path.write_text(path.read_text().replace("tanh", "logistic"))
     with pytest.raises(ValueError, match="tanh"):
         Network.load(path)
 
