@@ -55,7 +55,9 @@ class Comparison(NamedTuple):
 
 def measure(*command: object) -> tuple[float, float, dict]:
     """CPU seconds, peak megabytes and the JSON output of a whole process."""
-    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, env=ENVIRONMENT) as process:
+    with subprocess.Popen(
+        [str(word) for word in command], stdout=subprocess.PIPE, env=ENVIRONMENT
+    ) as process:
         output = process.stdout.read()
         _, _, usage = os.wait4(process.pid, 0)
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, json.loads(output)

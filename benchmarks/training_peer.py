@@ -1,6 +1,6 @@
 """Stable-Baselines3's side of training.py: `python training_peer.py GAME SEED LIMIT` prints one JSON record.
 
-It gives the CPU time of setting up and of learning, which stops at the game's threshold or after LIMIT seconds.
+It gives the CPU time of setting up and of learning, which stops at the threshold or after LIMIT seconds.
 Evaluation is left out, which favours the peer.
 """
 
@@ -41,7 +41,11 @@ _LARGER = TUNED | {
     "exploration_fraction": 0.12,
     "exploration_final_eps": 0.1,
 }
-ZOO = {"CartPole-v1": (TIMESTEPS, TUNED), "Acrobot-v1": (100_000, _LARGER), "LunarLander-v3": (100_000, _LARGER)}
+ZOO = {
+    "CartPole-v1": (TIMESTEPS, TUNED),
+    "Acrobot-v1": (100_000, _LARGER),
+    "LunarLander-v3": (100_000, _LARGER),
+}
 
 
 class StopAt475(BaseCallback):

@@ -22,7 +22,7 @@ class QFunctionName(StrEnum):
 @app.command("play", hidden=True)
 @app.command()
 def run(
-    game: GameArgument = "cartpole",
+    game: GameArgument = "",
     model: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Play this model from `reference train` instead.")
     ] = None,
@@ -31,7 +31,7 @@ def run(
     assignment_file: AssignmentOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Load the reference's saved model and show it playing."""
+    """Show the saved model playing GAME: by default that of -a, or cartpole."""
     from qgrader.cli.reference_files import read_model
     from qgrader.cli.reference_training import chain_values, describe_values, find_recipe
 

@@ -25,8 +25,11 @@ _COLUMNS = 60
 _WIDE_RANGE = 20
 
 
-def find_recipe(name: str, assignment_file: Path | None, plain: bool = False) -> tuple[Game | GridGame, Recipe]:
+def find_recipe(
+    name: str, assignment_file: Path | None, plain: bool = False
+) -> tuple[Game | GridGame, Recipe]:
     """A Gymnasium game takes its options and its target from the assignment."""
+    name = name or choose_assignment(assignment_file, None).game
     if name in GAMES:
         return GAMES[name], (PLAIN_RECIPES if plain else RECIPES)[name]
     game = game_for(choose_assignment(assignment_file, name))
@@ -46,8 +49,6 @@ def adjust_recipe(usual: Recipe, game: str, shape: str | None, replay: bool, max
 
 def models_to_add(name: str | None, assignment_file: Path | None) -> dict[str, Network]:
     """A fresh model for an export, unless the one that comes with the reference was trained for this game."""
-    if name in GAMES:
-        return {}
     assignment = choose_assignment(assignment_file, name)
     game, recipe = find_recipe(assignment.game, assignment_file)
     if saved_model(game.name).is_file() and not (assignment.play and assignment.play.options):
@@ -131,7 +132,7 @@ def draw_curve(title: str, scores: list[float], steps: int) -> list[str]:
         levels = np.geomspace(highest, lowest, _ROWS)
     else:
         # A bar rises from zero, or from the lowest score if that is below zero.
-        base = min(lowest, 0)
-        levels = np.linspace(highest if highest > base else base + 1, base, _ROWS, endpoint=False)
+        top, base = (highest or 1, 0) if lowest >= 0 else (highest, min(lowest, highest - 1))
+        levels = np.linspace(top, base, _ROWS, endpoint=False)
     rows = (f"{level:>8.3g} |{''.join(np.where(bars >= level, '#', ' '))}".rstrip() for level in levels)
     return [title, *rows, f"{'+':>10}" + "-" * _COLUMNS, f"{0:>11}" + f"{steps:,} steps".rjust(_COLUMNS - 1)]

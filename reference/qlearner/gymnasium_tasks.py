@@ -103,10 +103,14 @@ class GymnasiumTask(Task):
         envs += [self.game.make() for _ in range(count - len(envs))]
         return [env.reset(seed=int(rng.integers(2**63)))[0] for env in envs[:count]]
 
-    def _step(self, envs: list[Env], actions: np.ndarray) -> tuple[list[Any], np.ndarray, np.ndarray, np.ndarray]:
+    def _step(
+        self, envs: list[Env], actions: np.ndarray
+    ) -> tuple[list[Any], np.ndarray, np.ndarray, np.ndarray]:
         """What each player sees and earns, whose episode ended, and whose ended or ran out of time."""
         moves = zip(envs, (actions + self.game.first_action).tolist(), strict=False)
-        seen, rewards, terminated, truncated, _ = zip(*[env.step(action) for env, action in moves], strict=True)
+        seen, rewards, terminated, truncated, _ = zip(
+            *[env.step(action) for env, action in moves], strict=True
+        )
         ended = np.array(terminated, bool)
         return list(seen), np.array(rewards, float), ended, ended | np.array(truncated, bool)
 
@@ -144,7 +148,9 @@ def gymnasium_recipe(game: Game) -> Recipe:
             return _network(GymnasiumTask(game, 0.993, scales, exam_episodes=32))
         case "FrozenLake-v1":
             # The ice is slippery, so each value must be an average of many moves.
-            return _table(GymnasiumTask(game, exam_episodes=1024))._replace(table_rate=0.05, lag=20, batches=4)
+            return _table(GymnasiumTask(game, exam_episodes=1024))._replace(
+                table_rate=0.05, lag=20, batches=4
+            )
         case "Taxi-v4":
             # One start in 300 that the taxi gets wrong is enough to miss the target.
             return _table(GymnasiumTask(game, exam_episodes=2048))._replace(table_rate=0.9)
@@ -158,7 +164,13 @@ def gymnasium_recipe(game: Game) -> Recipe:
 
 def _network(task: Task) -> Recipe:
     return _table(task)._replace(
-        shape=Shape.NETWORK, batch_size=128, batches=2, lookahead=3, lag=30, last_epsilon=0.05, exam_interval=600
+        shape=Shape.NETWORK,
+        batch_size=128,
+        batches=2,
+        lookahead=3,
+        lag=30,
+        last_epsilon=0.05,
+        exam_interval=600,
     )
 
 

@@ -49,7 +49,9 @@ class Learner:
 
     def learn(self, transitions: Transitions, rate: float) -> None:
         states, actions, rewards, next_states, ended = transitions
-        td_targets = rewards + self.gamma * np.where(ended, 0, self._best(next_states))  # nothing follows an ending
+        td_targets = rewards + self.gamma * np.where(
+            ended, 0, self._best(next_states)
+        )  # nothing follows an ending
         self.q.update(states, actions, td_targets, rate)
         if self.lag:
             self.steady.parameters[:] += (self.q.parameters - self.steady.parameters) / self.lag

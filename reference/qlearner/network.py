@@ -34,7 +34,13 @@ class Network:
         self._adam = Adam(self.parameters)
 
     @classmethod
-    def random(cls, sizes: Sequence[int], rng: np.random.Generator, activation: str = "tanh", dtype: type = np.float32) -> Network:
+    def random(
+        cls,
+        sizes: Sequence[int],
+        rng: np.random.Generator,
+        activation: str = "tanh",
+        dtype: type = np.float32,
+    ) -> Network:
         """An untrained network with this many inputs, units in each hidden layer, and outputs."""
         weights: list[np.ndarray] = [
             rng.normal(0, inputs**-0.5, (inputs, outputs)).astype(dtype)

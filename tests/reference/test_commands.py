@@ -5,8 +5,8 @@ from qlearner.qfunctions import saved_model
 from qlearner.recipes import RECIPES, Shape
 
 from qgrader.cli.games import OWN_GAMES
-from qgrader.cli.reference_training import draw_curve
 from qgrader.cli.reference import QFunctionName
+from qgrader.cli.reference_training import draw_curve
 from qgrader.games import GAMES
 from tests.support import qgrade
 
@@ -72,6 +72,8 @@ def test_train_replaces_only_a_model_and_says_so(tmp_path):
     ("arguments", "cause"),
     [
         (["train", "cartpole", "--q-function", "table"], "continuous"),
+        (["train", "Pendulum-v1"], "not discrete"),
+        (["run", "FrozenLake8x8-v1"], "no model for FrozenLake8x8-v1"),
         (["train", "chain", "-o", "missing/model.json"], "Cannot write"),
         (["run", "--model", "missing.json"], "Cannot read"),
         (["run", "--model", saved_model("cheese")], "not one of the reference's models for cartpole"),
@@ -86,7 +88,14 @@ def test_wrong_usage_names_the_cause(tmp_path, arguments, cause):
 
 @pytest.mark.parametrize(
     ("scores", "heights"),
-    [([0], [0]), ([-500, -300, -100], [0, 4, 8]), ([-13], [8]), ([25, 100], [2, 8]), ([0.01, 0.11, 1], [1, 4, 8]), ([1] * 599 + [2], [4] * 59 + [8])],
+    [
+        ([0], [0]),
+        ([-500, -300, -100], [0, 4, 8]),
+        ([-13], [8]),
+        ([25, 100], [2, 8]),
+        ([0.01, 0.11, 1], [1, 4, 8]),
+        ([1] * 599 + [2], [4] * 59 + [8]),
+    ],
 )
 def test_the_curve_has_a_bar_for_each_score(scores, heights):
     rows = [line.partition("|")[2].ljust(60) for line in draw_curve("Title", scores, 100) if "|" in line]

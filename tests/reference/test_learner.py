@@ -168,16 +168,24 @@ def test_with_a_lag_one_q_picks_the_next_action_and_its_average_values_it():
     assert learner.steady.parameters.tolist() == [[0.75, 0], [5, 9]]
 
 
-@given(st.integers(1, 4), st.lists(st.sampled_from(["on", "on", "ended", "timeout"]), min_size=1, max_size=12))
+@given(
+    st.integers(1, 4), st.lists(st.sampled_from(["on", "on", "ended", "timeout"]), min_size=1, max_size=12)
+)
 def test_joined_moves_never_reach_into_the_next_episode(moves, results):
     lookahead, joined, expected = Lookahead(moves, 0.5), [], []
     for step, result in enumerate(results):
-        newest = Transitions(*(np.array([each]) for each in (step, 0, step + 1.0, step + 1, result == "ended")))
-        for state, _, reward, after, ended in zip(*lookahead.join(newest, np.array([result != "on"])), strict=True):
+        newest = Transitions(
+            *(np.array([each]) for each in (step, 0, step + 1.0, step + 1, result == "ended"))
+        )
+        for state, _, reward, after, ended in zip(
+            *lookahead.join(newest, np.array([result != "on"])), strict=True
+        ):
             joined.append((state, reward, None if ended else after))
 
     for first in range(len(results) - moves + 1):
-        last = next((step for step in range(first, first + moves) if results[step] != "on"), first + moves - 1)
+        last = next(
+            (step for step in range(first, first + moves) if results[step] != "on"), first + moves - 1
+        )
         reward = sum(0.5 ** (step - first) * (step + 1) for step in range(first, last + 1))
         if results[last] == "ended":
             expected.append((first, reward, None))
