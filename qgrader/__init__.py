@@ -1,3 +1,3 @@
 """qgrade, the grader for a deep Q-learning assignment."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

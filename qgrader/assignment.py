@@ -14,7 +14,7 @@ from msgspec import Meta
 from qgrader.activations import Activation
 from qgrader.errors import UsageError
 from qgrader.rubric import CHECKS
-from qgrader.text import decode
+from qgrader.text import decode, printable
 
 Score = Annotated[float, Meta(ge=0, le=1e6)]
 Amount = Annotated[float, Meta(gt=0, le=1e7)]
@@ -212,13 +212,11 @@ def _all_points(named: dict[str, Any], path: Path | str) -> dict[str, Any]:
     if not named.keys() <= FIRST_RUBRIC.keys():
         return {"balance": 0} | named if "play" in named else named
     later = [check for check in CHECKS if check.id not in FIRST_RUBRIC and check.points]
-    if later:
-        names = ", ".join(check.id for check in later)
-        print(
-            f"qgrade: the checks {names} are off in {path}. To turn them on, give them points in [points]; "
-            f"`{later[0].id} = 0` there ends this notice.",
-            file=sys.stderr,
-        )
+    notice = (
+        f"qgrade: the checks {', '.join(check.id for check in later)} are off in {path}. To turn them on, "
+        "give them points under [points]; giving each 0 there ends this notice."
+    )
+    print(printable(notice), file=sys.stderr)
     return {check.id: 0 for check in later} | FIRST_RUBRIC | named
 
 

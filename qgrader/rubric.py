@@ -14,14 +14,16 @@ class Check(NamedTuple):
 
 
 CHECKS = (
-    Check("build", 10, "Build script", "the build script succeeds and prints the run command"),
-    Check("start", 10, "Start", "the program answers `hello`, and its first `act` with valid actions"),
+    Check("build", 5, "Build script", "the build script succeeds and prints the run command"),
+    Check("start", 5, "Start", "the program answers `hello`, and its first `act` with valid actions"),
     Check("model", 10, "Saved model", "a saved model is what plays, and its weights were learned", False),
-    Check("balance", 40, "Balance", "the pole stays up", False),
+    Check("balance", 30, "Balance", "the pole stays up", False),
     # With a [play] section, this takes the place and the points of `balance`.
     Check("play", 0, "Play", "the mean return reaches the target", False),
-    Check("chain", 30, "Update rule", "the learner finds the exact Q-values of small games"),
-    Check("network", 0, "Network", "the learner generalises to states that it never saw"),
-    Check("replay", 0, "Replay buffer", "the buffer is bounded, forgets the oldest and is sampled at random"),
-    Check("explore", 0, "Exploration", "it explores at the rate it is told, and is greedy otherwise"),
+    Check("chain", 20, "Update rule", "the learner finds the exact Q-values of small games"),
+    Check("network", 15, "Network", "the learner generalises to states that it never saw"),
+    Check(
+        "replay", 10, "Replay buffer", "the buffer is bounded, forgets the oldest and is sampled at random"
+    ),
+    Check("explore", 5, "Exploration", "it explores at the rate it is told, and is greedy otherwise"),
 )

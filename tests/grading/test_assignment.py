@@ -49,6 +49,12 @@ def test_as_people_save_it(tmp_path, saved):
         ("seed = 1\nSEED = 2", "twice"),
         ("[chain]\ntolerance = 0,1", "line 2"),
         ("deadline = '01/02/2027'", "deadline"),
+        ("[play]\ngame = 'Taxi-v4'\n[balance]", "keep one"),
+        ("[points]\nplay = 5\nbalance = 5", "keep one"),
+        ("[play]\ntarget = 5", "`game`"),
+        ("[manual]\nreport = -5", "manual"),
+        ("[late]\npercent = 5", "`max_percent` under [late]"),
+        ("[environment]\nsystem_packages = ['a; rm b']", "system_packages"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, named):
@@ -64,3 +70,35 @@ def test_a_deadline_with_no_time_is_the_end_of_that_day(tmp_path):
 def test_extensions_may_be_spelled_loosely(tmp_path):
     rules = load(tmp_path, "[archive]\nforbidden-extensions = ['EXE', '*.jar']").archive
     assert rules.forbidden_extensions == (".exe", ".jar")
+
+
+NEW = {
+    "build": 5,
+    "start": 5,
+    "model": 10,
+    "balance": 30,
+    "chain": 20,
+    "network": 15,
+    "replay": 10,
+    "explore": 5,
+}
+PLAY = "[play]\ngame = 'Taxi-v4'\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "rubric", "is_told"),
+    [
+        ("", NEW, False),
+        ("[points]", {"build": 10, "start": 10, "model": 10, "balance": 40, "chain": 30}, True),
+        ("[points]\nchain = 1", {"build": 10, "start": 10, "model": 10, "balance": 40, "chain": 1}, True),
+        ("[points]\nexplore = 7", NEW | {"explore": 7}, False),
+        (PLAY, NEW | {"balance": 0, "play": 30}, False),
+        (PLAY + "[points]\nplay = 50", NEW | {"balance": 0, "play": 50}, False),
+        (PLAY + "[points]\nplay = 0", NEW | {"balance": 0}, False),
+    ],
+)
+def test_a_points_table_keeps_the_meaning_that_it_was_written_with(tmp_path, capsys, text, rubric, is_told):
+    assignment = load(tmp_path, text)
+    assert assignment.rubric == {name: points for name, points in rubric.items() if points}
+    assert assignment.points.total == sum(rubric.values())
+    assert capsys.readouterr().err.count("network, replay, explore are off") == is_told

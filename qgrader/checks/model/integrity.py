@@ -9,6 +9,7 @@ import numpy as np
 
 from qgrader.checks.attempt import Attempt
 from qgrader.errors import GraderError, SubmissionError
+from qgrader.games import Game
 from qgrader.models import Network, SavedModel
 from qgrader.players.episodes import Act, Episodes
 from qgrader.players.saved_model import activation_in_source, fits, playable
@@ -27,22 +28,25 @@ _SCRAMBLES = 3
 _SCRAMBLES_FOR_ONE_ACTION = 10
 
 
+def in_requests(game: Game, ask: Act, observations: np.ndarray) -> np.ndarray:
+    """Ask in requests as large as play's first, for a program that needs that size or tells sizes apart."""
+    size = min(game.episodes, game.at_once)
+    padded = np.resize(observations, (-(-len(observations) // size), size, observations.shape[1]))
+    return np.concatenate([ask(request) for request in padded])[: len(observations)]
+
+
 class Sample:
     """Observations from all through a program's play, and the actions that it took."""
 
     def __init__(self, attempt: Attempt, episodes: Episodes) -> None:
-        self._attempt, self.episodes, game, moves = attempt, episodes, episodes.game, episodes.moves
+        self._attempt, self.episodes, moves = attempt, episodes, episodes.moves
         # A program that ran out of time must have time to answer these twice.
         count = min(_MOVES_COMPARED, len(moves.actions) // (3 if episodes.failure else 1) or 1)
-        # Requests as large as the first, for a program that can handle no other size or tells them apart.
-        self.request_size = min(game.episodes, game.at_once)
-        count = count // self.request_size * self.request_size or count
         chosen = np.sort(np.random.default_rng(0).choice(len(moves.actions), count, replace=False))
         self.observations, self.played = moves.observations[chosen], moves.actions[chosen]
 
     def answers(self, act: Act) -> np.ndarray:
-        starts = range(0, len(self.observations), self.request_size)
-        return np.concatenate([act(self.observations[at : at + self.request_size]) for at in starts])
+        return in_requests(self.episodes.game, act, self.observations)
 
     @cached_property
     def repeats(self) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from qgrader.checks.attempt import Attempt
-from qgrader.checks.model.integrity import Sample, agreement
+from qgrader.checks.model.integrity import Sample, agreement, in_requests
 from qgrader.errors import SubmissionError
 from qgrader.players.episodes import Episodes
 from qgrader.results import Finding
@@ -61,10 +61,8 @@ def program_values(attempt: Attempt, sample: Sample, states: np.ndarray, *, need
     """The program's own Q-values. Raises SubmissionError if it gives none that its actions follow."""
     program, seconds = attempt.program(), attempt.assignment.limits.run_seconds
     program.allow(seconds if needed else min(seconds, _OPTIONAL_SECONDS))
-    size = sample.request_size
-    requests = [np.resize(states[at:], (size, states.shape[1])) for at in range(0, len(states), size)]
-    values = np.concatenate([program.act_values(request) for request in requests])[: len(states)]
-    actions = np.concatenate([program.act(request) for request in requests])[: len(states)]
+    values = in_requests(attempt.game, program.act_values, states)
+    actions = in_requests(attempt.game, attempt.program_player(), states)
     share = agreement(values, actions) if attempt.game.actions else _force_agreement(values, actions)
     if share < _AGREEMENT and share < _AGREEMENT - sample.noise:
         message = f"`act` took the action with the best value in `act-values` for only {share:.0%} of states."

@@ -32,6 +32,8 @@ class Performance(NamedTuple):
     model_credit: float = 0.0
     # False when the play was seen, but earns nothing.
     counts: bool = True
+    # Whether the program gives Q-values that its actions follow.
+    shows_values: bool = False
     # What the play check should say of the program's way of playing.
     notes: tuple[Finding, ...] = ()
 
@@ -128,6 +130,7 @@ def _with_learning(attempt: Attempt, performance: Performance, sample: Sample | 
         assert sample
         try:
             values = learned.program_values(attempt, sample, states, needed="network" in rubric)
+            performance = performance._replace(shows_values=True)
         except SubmissionError as error:
             return (
                 performance.failing(refusals.NO_VALUES, error.finding) if "network" in rubric else performance

@@ -1,13 +1,17 @@
 """play, or balance for a cart: the mean return reaches the game's target."""
 
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
 from qgrader.checks.attempt import Attempt
+from qgrader.checks.model.integrity import in_requests
 from qgrader.checks.model.who_plays import Performance, who_plays
 from qgrader.checks.outcome import Outcome
-from qgrader.checks.play import falls, returns
+from qgrader.checks.play import falls, returns, training_slips
+from qgrader.errors import SubmissionError
 from qgrader.games import CartGame
 from qgrader.players.episodes import Episodes
 from qgrader.players.summary import summarise
@@ -71,9 +75,25 @@ def _why_it_failed(attempt: Attempt, played: Performance, episodes: Episodes) ->
         findings = falls.diagnose(episodes, played.network)
     else:
         findings = returns.diagnose(episodes)
+    if findings and (sign := _sign_in_the_values(attempt, played)):
+        # Training longer would not help.
+        findings = [replace(findings[0], hint=f"See `{sign.code}`."), sign, *findings[1:]]
     if played.player == "model" and not played.faults and attempt.submission.build_script():
         findings += [*attempt.unreported_failure(), replace(_MODEL_PLAYED, path=played.file)]
     return findings
+
+
+def _sign_in_the_values(attempt: Attempt, played: Performance) -> Finding | None:
+    if attempt.game.name not in training_slips.GAMES:
+        return None
+    if played.network:
+        return training_slips.read_values(played.network)
+    if played.shows_values:
+        with suppress(SubmissionError):
+            return training_slips.read_values(
+                partial(in_requests, attempt.game, attempt.program().act_values)
+            )
+    return None
 
 
 def _borderline(episodes: Episodes) -> Finding:
