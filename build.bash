@@ -10,6 +10,8 @@ if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
 fi
 "$python" -m venv .venv
 .venv/bin/python -m pip install --quiet --editable ".[${1:-test}]"
+# An editable install compiles nothing, and where Python may not save bytecode it would at every start.
+.venv/bin/python -m compileall -q -x starters/ qgrader reference/qlearner
 
 echo "To run: .venv/bin/qgrade check submissions_example/passes-python"
 echo "To test: .venv/bin/pytest -n auto"

@@ -168,7 +168,7 @@ def test_a_worker_is_bounded_and_its_crash_is_a_refusal(monkeypatch, threads):
 
 @pytest.mark.parametrize("save", [np.savez, pickle.dump])
 def test_logs_are_not_models(tmp_path, save):
-    log = {"timesteps": np.arange(9), "results": np.ones((9, 5)), "ep_lengths": np.ones((9, 5), int)}
+    log = {"timesteps": np.arange(9), "DQN": np.ones((9, 5)), "ep_lengths": np.ones((9, 5), int)}
     with h5py.File(tmp_path / "log.h5", "w") as file:
         file.update(log)
     files = {"log": written(lambda f: save(f, **log) if save is np.savez else save(log, f))}

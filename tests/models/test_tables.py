@@ -44,6 +44,11 @@ FORMS = {
     "csv from pandas": table(NUMBERED, ",0,1,2,3"),
     "csv from pandas, no index": table(Q, "0,1,2,3"),
     "csv of reached states": table([[s, *row] for s, row in REACHED.items()][::-1], "State,a,b,c,d"),
+    "csv with more columns": table(
+        [[*row, "", int(np.argmax(row[1:])), "a note"] for row in NUMBERED], "state,0,1,2,3,,best_action,note"
+    ),
+    "spaces and decimal commas": table(Q, gap=" ").replace(".", ","),
+    "csv of reached states from pandas": table([[s, *row] for s, row in REACHED.items()], ",0,1,2,3"),
     "csv by pair": table([[*place, value] for place, value in np.ndenumerate(Q)], "state,action,q"),
     "csv with decimal commas": table(Q, gap=";").replace(".", ","),
     "tsv": table(NUMBERED, gap="\t").encode("utf-16"),
@@ -88,7 +93,8 @@ def test_logs_and_other_arrays_leave_one_model(tmp_path):
     ("content", "code", "cause"),
     [
         (written(np.save, Q * np.nan), "no-model", "NaN"),
-        (table(Q).replace(str(Q[7, 1]), "#N/A"), "no-model", "state 7"),
+        (table(Q).replace(str(Q[7, 1]), "#N/A"), "no-model", "#N/A"),
+        (table(Q).replace(str(Q[0, 0]), ""), "no-model", "not a number"),
         (written(np.savez, q1=Q, q2=-Q), "unsupported-model", "several tables"),
         (written(np.save, Q.reshape(4, 4, 4)), "unsupported-model", "which state"),
         (written(np.save, Q[:9]), "no-model", "16 states and 4 actions"),

@@ -15,7 +15,8 @@ _SAVED_MODEL = re.compile(rb"\x08\x01\x12.{1,4}\n.{1,3}[\n\x12]", re.S)
 _TENSORFLOW = "it is part of a TensorFlow {}, whose wiring only TensorFlow and your code know"
 # The classes and keys of a pickled network, and not of a pickled log or replay buffer.
 _NETWORK = re.compile(
-    rb"torch\.nn\.|\w\.weight|keras\.|sklearn\.|[a-z]Agent|\bAgent|DQN|QNet|Network|NeuralNet|MLP"
+    rb"torch\.nn\.|\w\.weight|keras\.|sklearn\."
+    rb"|(?:Agent|DQN|Net|Network|MLP|Model|Learner)(?:\x94?\x93|\n[qr])"
     rb"|[\1-\x0f\0](?:[wW]1|weights|kernel|q_table)"
 )
 

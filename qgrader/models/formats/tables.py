@@ -3,7 +3,6 @@
 A table has no mark of its own. What tells it from a log is that its size is exactly the game's.
 """
 
-import csv
 import io
 import json
 import re
@@ -17,8 +16,9 @@ import numpy as np
 from qgrader.filekinds import is_library, is_source
 from qgrader.models.activations import Array
 from qgrader.models.formats import npz
+from qgrader.models.formats.table_csv import BadCell, read_csv
 from qgrader.models.network import Shape, Table
-from qgrader.models.refusals import MAX_UNPACKED_BYTES, Damaged, Refusal, Unsupported, parsing
+from qgrader.models.refusals import MAX_UNPACKED_BYTES, Refusal, Unsupported, parsing
 from qgrader.models.stacking import ROLE, TRAINING_ONLY
 from qgrader.models.stored import NPY_MAGIC, npy_header, npy_values
 from qgrader.models.unpickling import PICKLE, Call, unpickle
@@ -33,8 +33,6 @@ _Q = re.compile(r"(?<![a-z])q(?![a-z])|q_?(?:tab|val|learn|func|mat)|best|model|
 # Other arrays that a learner keeps for each state and action.
 _RECORD = re.compile(r"visit|count|trace|eligib|reward|return|transition|next|error|(?<![a-z])logs?\b", re.I)
 _DERIVED = re.compile(r"polic|prob|(?<![a-z])pi(?![a-z])", re.I)
-_LOG_COLUMN = re.compile(r"episode|epoch|step|reward|return|loss|epsilon|score|time|visit|count", re.I)
-_NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)", re.I)
 
 
 def may_hold_table(root: Path, name: str) -> bool:
@@ -60,7 +58,7 @@ def read(path: Path, shape: Shape) -> Table | None:
     try:
         with parsing(), np.errstate(all="ignore"):
             found = dict(_tables(_contents(path.read_bytes(), shape), "", shape, _DEEPEST))
-    except _Unplayable:
+    except BadCell:
         raise
     except Refusal:
         return None  # Another format may know it, and say what is wrong.
@@ -73,10 +71,6 @@ def read(path: Path, shape: Shape) -> Table | None:
     if first.ndim > 2:
         raise Unsupported("its table does not show which state each of its places stands for")
     return Table(first)
-
-
-class _Unplayable(Damaged):
-    """It is this game's table, but one of its values is not a number."""
 
 
 def _is_record(name: str) -> bool:
@@ -100,7 +94,7 @@ def _contents(data: bytes, shape: Shape) -> Any:
     is_json = data[:64].lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n").startswith((b"[", b"{"))
     if len(data) > most + _JSON_LOG_BYTES * is_json:
         return None
-    return json.loads(decode(data)) if is_json else _csv_table(decode(data), shape)
+    return json.loads(decode(data)) if is_json else read_csv(decode(data), shape)
 
 
 def _unpickled(data: bytes) -> Any:
@@ -187,46 +181,3 @@ def _by_state(item: dict[str, Any], shape: Shape) -> Array:
     if len(item) < min(4, shape.inputs):
         raise ValueError("too few states")
     return table
-
-
-def _csv_table(text: str, shape: Shape) -> Array | dict[str, Any] | None:
-    """Rows of numbers, after any titles and a header, with or without a column that numbers the states."""
-    lines = [line for line in text.splitlines() if re.search(r"\d|[a-z]", line, re.I) and line[0] != "#"]
-    if len(lines) < 2:
-        return None
-    delimiter = next((mark for mark in ";\t|," if mark in lines[len(lines) // 2]), " ")
-    if delimiter == "," and re.fullmatch(r"\s*(?:\S+,\S+ +)+\S+,\S+\s*", lines[len(lines) // 2]):
-        delimiter = " "  # Its commas are decimal.
-    rows = [
-        [cell for field in row if (cell := field.strip().replace(",", ".").replace("\u2212", "-"))]
-        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    ]
-    places = [at for at, row in enumerate(rows) if row and all(map(_NUMBER.fullmatch, row))]
-    if not places:
-        return None
-    header, body = rows[places[0] - 1] if places[0] else [], rows[places[0] : places[-1] + 1]
-    # pandas heads unnamed columns with their numbers.
-    if body[0] == list(map(str, range(shape.actions))) and len(body) + len(body[-1]) > sum(shape[:2]):
-        header, body = ["state"], body[1:]
-    if len(header) >= len(body[0]) - 1 and any(map(_LOG_COLUMN.search, header)):
-        return None
-    if len(body) == shape.inputs and len(places) > 0.9 * len(body):
-        _require_numbers(body, shape)
-    return _csv_values(np.array(body, dtype=float), " ".join(header).lower(), shape)
-
-
-def _require_numbers(body: list[list[str]], shape: Shape) -> None:
-    width = max(map(len, body[:2]))
-    for state, row in enumerate(body if width - shape.actions in (0, 1) else []):
-        if len(row) != width or not all(map(_NUMBER.fullmatch, row)):
-            raise _Unplayable(f"the row of state {state} does not hold {shape.actions} numbers")
-
-
-def _csv_values(values: Array, header: str, shape: Shape) -> Array | dict[str, Any] | None:
-    first = values[:, 0]
-    if values.shape[1] == 3 and re.fullmatch(r"\w*state\w* action \S+", header):
-        return {f"{state:g},{action:g}": value for state, action, value in values}
-    if values.shape[1] == shape.actions + 1:
-        numbers_states = "state" in header or np.array_equal(np.sort(first), np.arange(shape.inputs))
-        return {f"{row[0]:g}": row[1:] for row in values} if numbers_states else None
-    return values
