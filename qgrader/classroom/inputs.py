@@ -209,6 +209,11 @@ class Inputs:
         self._adopted = [memory.works[work.id] for work in self._adopted if work.id in self.records]
         if self.request.platform:
             memory.platforms[source] = self.request.platform
+        if unsure := [one for one in self._old.unsure if one in self.files]:
+            self.warnings.append(
+                f"qgrade {RELEASE} did not keep `command` or `activation`. If {listed(unsure)} had one, "
+                "give those overrides again."
+            )
         if dropped:
             self.notices.append(f"These are no longer in the class: {listed(dropped)}.")
         if outdated:

@@ -51,6 +51,7 @@ class _Decisions(msgspec.Struct):
 class OldFolder:
     def __init__(self, output: OutputFolder, store: ResultStore, decisions: Decisions) -> None:
         self._output, self._store, self._decisions = output, store, decisions
+        self.unsure: list[str] = []  # who had overrides, of which a `command` or an `activation` may be lost
         self._old = _Decisions()
         with suppress(OSError, msgspec.DecodeError):
             self._old = msgspec.json.decode((output.state / "decisions-1.json").read_bytes(), type=_Decisions)
@@ -110,6 +111,11 @@ class OldFolder:
         found = self.identify(work, record, given, assignment)
         graded_by = self._with_its_points(assignment, record)
         rules = memory.learn(graded_by) if found else record.rules
+        if not found and work.id in self._old.last_given:
+            self.unsure.append(work.id)
+            if any(check.message == "Waived by staff" for check in self.report(record).checks):
+                self._import(work.id, {"waive_hygiene": True})
+                record = replace(record, options=Options(waive_hygiene=True))
         return replace(
             found or record, work=work.fingerprint, rules=rules, total=graded_by.points.total, version=RELEASE
         )
@@ -183,6 +189,7 @@ class OldFolder:
             return  # it would have been applied, so it was withdrawn
         accepted = record.verdict.score if record and is_applied else None
         cells = {name: old[name] for name in ("score", "accept")}
+        accepted = accepted if old["score"] is None else None
         self._import(work.id, cells, work=fingerprint, total=float(total or 0), accepted=accepted)
 
     def _import(self, student_id: str, cells: dict[str, Any], **pins: Any) -> None:
