@@ -1,3 +1,7 @@
+import compileall
+import re
+from pathlib import Path
+
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -9,3 +13,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    # Under PYTHONDONTWRITEBYTECODE, each of the hundreds of commands that the tests run would compile it all.
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(Path(__file__).parent.parent / "qgrader", quiet=1, rx=re.compile("overlays"))
