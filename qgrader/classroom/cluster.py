@@ -7,13 +7,19 @@ import warnings
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any
+from contextlib import suppress
+from importlib import metadata
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 import msgspec
 
 from qgrader import __version__
+from qgrader.assignment import FLOOR_SECONDS, Assignment
 from qgrader.classroom.jobs import Job, Result, Results, Task, failed_job, lost_job, run_job
+from qgrader.classroom.workers import TRIES
 from qgrader.errors import GraderError, UsageError, as_grader_error
+from qgrader.games.lookup import game_for
 from qgrader.sandbox import scratch_folder
 
 CONNECT_SECONDS = 10
@@ -24,11 +30,19 @@ _SAME_VERSION = f"Install qgrade {__version__} on every worker, and restart them
 _RESUME = "Finished results are kept: mend the cluster and run the same command again."
 
 
+class _Sent(NamedTuple):
+    position: int
+    size: int
+    starts: Any  # a Dask queue, with an entry for each time that a worker began the job
+
+
 def run_on_cluster(tasks: Sequence[Task], address: str) -> Results:
     waiting = deque(enumerate(tasks))
-    running: dict[Future[bytes], tuple[int, int]] = {}
+    running: dict[Future[bytes], _Sent] = {}
     with _connect(address) as client:
-        _check_versions(client)
+        from distributed import Queue
+
+        _check_workers(client, tasks[0].job.assignment)
         executor = client.get_executor(pure=False)
         while waiting or running:
             room = 2 * _count_threads(client, address)
@@ -39,17 +53,27 @@ def run_on_cluster(tasks: Sequence[Task], address: str) -> Results:
                 except (OSError, GraderError) as error:
                     yield position, failed_job(task.job, as_grader_error(error))
                     continue
+                starts = Queue(f"qgrade-{uuid4()}", client)  # type: ignore[no-untyped-call]
                 with warnings.catch_warnings():
                     warnings.filterwarnings("ignore", "Sending large graph")
-                    future = executor.submit(run_parcel, msgspec.json.encode(task.job), parcel)
-                running[future] = position, len(parcel)
+                    future = executor.submit(try_parcel, msgspec.json.encode(task.job), parcel, starts)
+                running[future] = _Sent(position, len(parcel), starts)
             for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
-                position, _ = running.pop(future)
-                yield position, _result(future, tasks[position].job)
+                sent = running.pop(future)
+                with suppress(OSError):  # if the scheduler has gone, the next round says so
+                    sent.starts.close()
+                yield sent.position, _result(future, tasks[sent.position].job)
+
+
+def try_parcel(job: bytes, parcel: bytes, starts: Any) -> bytes:
+    """This runs on the Dask worker. The scheduler's own count of tries is a setting of the whole cluster."""
+    if starts.qsize() >= TRIES:
+        return msgspec.msgpack.encode(lost_job(msgspec.json.decode(job, type=Job)))
+    starts.put(0)
+    return run_parcel(job, parcel)
 
 
 def run_parcel(job: bytes, parcel: bytes) -> bytes:
-    """This runs on the Dask worker."""
     settings = msgspec.json.decode(job, type=Job)
     if settings.version != __version__:
         raise GraderError(f"A worker has qgrade {__version__}.", f"Install qgrade {settings.version} on it.")
@@ -64,6 +88,13 @@ def run_parcel(job: bytes, parcel: bytes) -> bytes:
 def installed_version() -> str:
     """This too runs on the Dask worker."""
     return __version__
+
+
+def game_engine(assignment: bytes) -> str:
+    """This too. It raises UsageError where the game cannot be played."""
+    rules = msgspec.json.decode(assignment, type=Assignment)
+    game_for(rules)
+    return "" if rules.game in FLOOR_SECONDS else f"Gymnasium {metadata.version('gymnasium')}"
 
 
 def _connect(address: str) -> Any:
@@ -86,7 +117,7 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-def _check_versions(client: Any) -> None:
+def _check_workers(client: Any, assignment: Assignment) -> None:
     try:
         others = {at: found for at, found in client.run(installed_version).items() if found != __version__}
     except Exception as error:
@@ -94,6 +125,13 @@ def _check_versions(client: Any) -> None:
     if others:
         found = ", ".join(f"{at} has {version}" for at, version in sorted(others.items()))
         raise GraderError(f"This is qgrade {__version__}, but {found}.", _SAME_VERSION)
+    rules = msgspec.json.encode(assignment)
+    engine = game_engine(rules)
+    for at, theirs in sorted(client.run(game_engine, rules, on_error="return").items()):
+        if theirs != engine:
+            cause = f"has {theirs}" if isinstance(theirs, str) else f"cannot play {assignment.game}: {theirs}"
+            hint = f"Install {engine} and the game on every worker, and restart them."
+            raise GraderError(f"The worker {at} {cause.rstrip('.')}.", hint)
 
 
 def _count_threads(client: Any, address: str) -> int:
@@ -109,8 +147,8 @@ def _count_threads(client: Any, address: str) -> int:
     raise GraderError(f"The scheduler at {address} has had no worker for {WORKERLESS_SECONDS} s.", _RESUME)
 
 
-def _megabytes(running: dict[Future[bytes], tuple[int, int]]) -> float:
-    return sum(size for _, size in running.values()) / 1e6
+def _megabytes(running: dict[Future[bytes], _Sent]) -> float:
+    return sum(sent.size for sent in running.values()) / 1e6
 
 
 def _pack(task: Task) -> bytes:

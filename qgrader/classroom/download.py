@@ -12,7 +12,7 @@ from typing import NamedTuple
 from qgrader.archives import unpack
 from qgrader.archives.submission import is_build_script
 from qgrader.assignment import ArchiveRules
-from qgrader.classroom.names import is_archive_name, is_model_name
+from qgrader.classroom.names import SB3_MARK, is_archive_name, is_model_name
 from qgrader.classroom.output import STATE_FOLDER
 from qgrader.classroom.platforms import PLAIN, PLATFORMS, Platform, Upload
 from qgrader.classroom.platforms.plain import read_with_models
@@ -138,7 +138,7 @@ class _Reader(NamedTuple):
         return any(is_work(name) for _, _, names in os.walk(path) for name in names)
 
     def _is_one_submission(self, entries: list[Path], uploads: list[Upload]) -> bool:
-        if any(entry.name == "_stable_baselines3_version" for entry in entries):
+        if any(entry.name == SB3_MARK for entry in entries):
             return True
         return _has_script(entries) and sum(self._holds_work(upload.path) for upload in uploads) < 2
 

@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from qgrader.archives.submission import is_build_script
 
+SB3_MARK = "_stable_baselines3_version"  # a file in each of that library's saved models
 # `.tar-1.gz` is how Canvas renames a second upload.
 _ARCHIVE_ENDING = re.compile(
     r"(\.(zip|rar|7z|tar(-\d+)?|t?gz|t?bz2?|t?xz|t?zst))+$",

@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from qgrader.cli.options import AssignmentOption, JsonOption, print_json
+from qgrader.errors import UsageError
+from qgrader.text import printable
 
 if TYPE_CHECKING:
+    from qgrader.assignment import Assignment
     from qgrader.classroom.gradescope.bundle import Bundle
 
 app = typer.Typer(no_args_is_help=True, help="Package qgrade and an assignment for a platform.")
@@ -23,8 +26,6 @@ def gradescope(
     """Write Gradescope's autograder package, and print the settings that it needs."""
     from qgrader.assignment import load_assignment
     from qgrader.classroom.gradescope.bundle import write_bundle
-    from qgrader.errors import UsageError
-    from qgrader.text import printable
 
     assignment = load_assignment(assignment_file)
     if output.is_dir() or output.suffix.lower() != ".zip":
@@ -39,21 +40,30 @@ def gradescope(
     if as_json:
         print_json(bundle)
     else:
-        print(printable(_instructions(bundle)))
+        print(printable(_instructions(bundle, assignment)))
 
 
-def _instructions(bundle: "Bundle") -> str:
-    from qgrader.classroom.gradescope.settings import DEFAULT_MEGABYTES, DEFAULT_MINUTES
-
-    memory, minutes = bundle.settings.memory_megabytes, bundle.settings.timeout_minutes
-    packages = ", ".join(bundle.packages) or "no promised packages"
-    return f"""\
-Wrote {bundle.file}. It holds the seed and the reference solution, so keep it from students.
-It installs JDK 17, g++, make, and {bundle.python} with {packages}.
-
-Upload it to a Gradescope programming assignment, and set:
-  Autograder points   {bundle.points:g}
-  Base image          Ubuntu 22.04
-  Memory              {memory:,} MB or more (the default is {DEFAULT_MEGABYTES} MB)
-  CPU                 1 or more (the default is 0.5)
-  Timeout             {minutes} minutes or more (the default is {DEFAULT_MINUTES})"""
+def _instructions(bundle: "Bundle", assignment: "Assignment") -> str:
+    settings = bundle.settings
+    installed = ", ".join([bundle.python, *bundle.packages, *bundle.system_packages])
+    lines = [
+        f"Wrote {bundle.file}. It holds the seed and the reference solution, so keep it from students.",
+        f"It installs {installed}.",
+        "",
+        "Upload it to a Gradescope programming assignment, and set:",
+        f"  Autograder points   {bundle.points:g}",
+        "  Base image          Ubuntu 22.04",
+        f"  Container           {settings.cpus:.1f} CPU, {settings.preset_megabytes / 1024:.1f} GB RAM",
+        f"  Timeout             {settings.timeout_minutes} minutes",
+    ]
+    if assignment.manual:
+        items = ", ".join(f"{name} ({marks:g})" for name, marks in assignment.manual.items())
+        lines.append(f"  Manual grading      On, with these questions, which the autograder leaves out: {items}")
+    if assignment.late:
+        lines += [
+            "  Late submissions    Allowed. Gradescope's due date and extensions count, not `deadline`",
+            "",
+            "The autograder takes the late penalty off its own points, so do not take it off again."
+            + (" Take it off the manual marks yourself." if assignment.manual else ""),
+        ]
+    return "\n".join(lines)

@@ -1,6 +1,7 @@
 """The report as Gradescope's results.json."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -14,21 +15,33 @@ _NO_SCORE = (
 _REVIEW = "Staff should look at the notes marked `review` before this score is final."
 
 
-def render_results(report: Report) -> bytes:
+class Remark(NamedTuple):
+    """What is said beside the report, such as lateness."""
+
+    text: str
+    points: float = 0
+    review: bool = False
+
+
+def render_results(report: Report, remarks: Sequence[Remark] = ()) -> bytes:
     if report.score is None:
         faults = (_finding_text(finding) for finding in report.findings if finding.code == "grader-error")
         return render_no_score("The grader could not do its job.", *faults)
-    summary = f"Score: {report.score:g} of {report.max_score:g}."
+    score = round(report.score + sum(remark.points for remark in remarks), 2)
+    needs_review = report.needs_review or any(remark.review for remark in remarks)
+    summary = f"Score: {score:g} of {report.max_score:g}."
     if report.status == "rejected":
         summary += " The submission was rejected, and nothing was run."
+    lines = [summary, *("review: " * remark.review + remark.text for remark in remarks)]
     return _encode(
-        f"{summary}\n{_REVIEW}" if report.needs_review else summary,
-        score=report.score,
+        "\n".join([*lines, _REVIEW] if needs_review else lines),
+        # The platform takes this score, and not the sum of the tests.
+        score=score,
         tests=[_test(check) for check in report.checks],
         extra_data={
             "qgrade_version": report.qgrade_version,
             "status": report.status,
-            "needs_review": report.needs_review,
+            "needs_review": needs_review,
             "isolation": report.isolation,
             "codes": [finding.code for finding in report.findings],
         },

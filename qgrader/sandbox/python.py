@@ -78,7 +78,7 @@ def prepare_python(environment: Environment) -> Python:
 
 @cache
 def _prepare(environment: Environment, _for_this_process: Path) -> Python:
-    interpreter = _inspect(environment.python)
+    interpreter = inspect_python(environment.python)
     search_path = [Path(entry) for entry in interpreter.search_path if os.path.isabs(entry)]
     installed = Installed(search_path)
     promised = {promise: installed.modules(promise) for promise in environment.packages}
@@ -108,7 +108,7 @@ def _prepare(environment: Environment, _for_this_process: Path) -> Python:
     )
 
 
-def _inspect(python: str | None) -> Interpreter:
+def inspect_python(python: str | None) -> Interpreter:
     if python is None:
         version = f"{sys.version_info.major}.{sys.version_info.minor}"
         return Interpreter(

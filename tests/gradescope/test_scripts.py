@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from qgrader.assignment import Assignment
+from qgrader.assignment import Assignment, Environment
 from qgrader.classroom.gradescope.bundle import write_bundle
-from tests.support import EXAMPLES, write_tree
+from tests.support import EXAMPLES, FIVE_CHECKS, write_tree
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The platform runs Linux")
 SEED = 918273645
@@ -27,7 +27,9 @@ def image():
         # Open to all, as /autograder is: only the scripts may keep students out.
         os.chmod(folder, 0o755)
         root, tools = Path(folder, "autograder"), Path(folder, "tools")
-        bundle = write_bundle(Path(folder, "autograder.zip"), Assignment(seed=SEED))
+        environment = Environment(system_packages=("libsdl2-dev",))
+        assignment = Assignment(seed=SEED, points=FIVE_CHECKS, environment=environment)
+        bundle = write_bundle(Path(folder, "autograder.zip"), assignment)
         zipfile.ZipFile(bundle.file).extractall(root / "source")
         shutil.copy(root / "source/run_autograder", root)
         # A .pth file lends the new environment our libraries, but not an editable qgrade.
@@ -36,14 +38,14 @@ def image():
             echo {sysconfig.get_path("purelib")} > "$3/lib/{bundle.python}/site-packages/lent.pth"
         """
         write_tree(
-            tools, {"apt-get": "#!/bin/sh\n", "add-apt-repository": "#!/bin/sh\n", bundle.python: venv}
+            tools, {"apt-get": '#!/bin/sh\necho "$@"\n', "add-apt-repository": "#!/bin/sh\n", bundle.python: venv}
         )
         for tool in tools.iterdir():
             tool.chmod(0o755)
         offline = {"PATH": f"{tools}:{os.environ['PATH']}", "PIP_NO_INDEX": "1"}
         done = subprocess.run(["bash", root / "source/setup.sh"], env=offline, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
-        assert "100 of 100" in done.stdout
+        assert "100 of 100" in done.stdout and " make libsdl2-dev\n" in done.stdout
         yield root
 
 
@@ -116,7 +118,7 @@ def test_file_modes_alone_keep_another_user_out(root):
             == 0
         )
 
-    assert allowed("cat python/pyvenv.cfg")
+    assert allowed("cat course/pyvenv.cfg")
     for command in (
         "cat source/assignment.toml",
         "cat source/lib/qlearner/__init__.py",
@@ -124,6 +126,7 @@ def test_file_modes_alone_keep_another_user_out(root):
         "touch results/results.json",
         "mv results old",
         "touch python/bin/mine",
+        "touch course/bin/mine",
     ):
         assert not allowed(command), command
 
@@ -139,7 +142,8 @@ def test_file_modes_alone_keep_another_user_out(root):
 )
 def test_a_fault_of_ours_is_not_a_zero(root, edit, name, pattern, replacement, said):
     edit(name, pattern, replacement)
-    write_tree(root / "submission", {"build.bash": "sleep 20"})
+    script = "python3 -c 'import not_installed'" if said == "not_installed" else "sleep 20"
+    write_tree(root / "submission", {"build.bash": script})
     results = json.loads(run(root))
     assert not {"score", "tests"} & results.keys()
     assert "not a zero" in results["output"] and said in results["output"]

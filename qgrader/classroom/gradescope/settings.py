@@ -6,17 +6,22 @@ import msgspec
 
 from qgrader.assignment import Assignment
 
-DEFAULT_MEGABYTES = 768
+# Gradescope's presets, as CPUs and megabytes. Its default of half a CPU would halve the time allowed.
+_PRESETS = ((1, 1536), (2, 3072), (4, 6144))
 DEFAULT_MINUTES = 10
 MOST_MINUTES = 40
 _GRADER_MEGABYTES = 256
+_GRADER_SECONDS = 60  # reading models and stepping the game, which no limit counts
 _SPARE_SECONDS = 30
 # The first build, and the model check's two trials: one as it is, one scrambled.
 _BUILDS = 3
+_RUN_BY_THEMSELVES = {"balance", "play", "chain", "network", "replay", "explore"}
 
 
 class Settings(msgspec.Struct, frozen=True):
-    memory_megabytes: int
+    cpus: int
+    preset_megabytes: int
+    memory_megabytes: int  # that grading can need
     timeout_minutes: int
     # How long grading takes if a submission uses up every time limit.
     slowest_seconds: int
@@ -28,11 +33,16 @@ class Settings(msgspec.Struct, frozen=True):
 
 
 def needed_settings(assignment: Assignment) -> Settings:
-    limits = assignment.limits
-    play = limits.start_seconds + limits.run_seconds
-    # The published chain, the hidden ones and the control.
-    chains = assignment.chain.hidden + 2 if assignment.points.chain else 0
-    slowest = math.ceil(_BUILDS * (limits.build_seconds + play) + chains * play)
+    limits, rubric = assignment.limits, assignment.rubric
+    slowest, memory = _GRADER_SECONDS, _GRADER_MEGABYTES
+    if assignment.runs_code:
+        # A check that fails on secret input runs again on public input.
+        runs = 2 * len(_RUN_BY_THEMSELVES & rubric.keys())
+        # Beyond the published chain: the hidden ones and the control.
+        runs += assignment.chain.hidden + 1 if "chain" in rubric else 0
+        run = limits.start_seconds + limits.run_seconds
+        slowest += math.ceil(_BUILDS * (limits.build_seconds + run) + runs * run)
+        memory += limits.memory_megabytes
     minutes = 10 * math.ceil((slowest + 2 * _SPARE_SECONDS) / 600)
-    memory = max(limits.memory_megabytes + _GRADER_MEGABYTES, DEFAULT_MEGABYTES)
-    return Settings(memory, min(minutes, MOST_MINUTES), slowest)
+    cpus, preset = next((preset for preset in _PRESETS if preset[1] >= memory), _PRESETS[-1])
+    return Settings(cpus, preset, memory, min(minutes, MOST_MINUTES), slowest)
