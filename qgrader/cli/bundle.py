@@ -58,7 +58,9 @@ def _instructions(bundle: "Bundle", assignment: "Assignment") -> str:
     ]
     if assignment.manual:
         items = ", ".join(f"{name} ({marks:g})" for name, marks in assignment.manual.items())
-        lines.append(f"  Manual grading      On, with these questions, which the autograder leaves out: {items}")
+        lines.append(
+            f"  Manual grading      On, with these questions, which the autograder leaves out: {items}"
+        )
     if assignment.late:
         lines += [
             "  Late submissions    Allowed. Gradescope's due date and extensions count, not `deadline`",

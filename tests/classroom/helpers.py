@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import time
 import zipfile
 
 from qgrader.assignment import Assignment
@@ -116,3 +117,14 @@ class Course:
 
 def states(result):
     return {row.id: (row.score, row.state) for row in result.students}
+
+
+SLOW = FULL | {"build.bash": f"sleep 0.4\n{BUILD}"}
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found

@@ -7,7 +7,15 @@ import pytest
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
-from qgrader.assignment import Assignment, ChainRules, Environment, LateRules, Limits, PlayRules, load_assignment
+from qgrader.assignment import (
+    Assignment,
+    ChainRules,
+    Environment,
+    LateRules,
+    Limits,
+    PlayRules,
+    load_assignment,
+)
 from qgrader.classroom.gradescope.bundle import write_bundle
 from qgrader.classroom.gradescope.requirements import course_needs
 from qgrader.classroom.gradescope.settings import needed_settings
@@ -50,7 +58,11 @@ def unpacked(folder, assignment):
 def test_the_assignment_travels_whole_but_for_this_machines_python(tmp_path):
     environment = Environment(("numpy", "some-course-package"), sys.executable, ("libsdl2-dev",))
     assignment = Assignment(
-        seed=2**62, chain=ChainRules(hidden=5), environment=environment, manual={"my report": 5}, late=LateRules(7)
+        seed=2**62,
+        chain=ChainRules(hidden=5),
+        environment=environment,
+        manual={"my report": 5},
+        late=LateRules(7),
     )
     made, read = unpacked(tmp_path, assignment)
     assert load_assignment(tmp_path / "assignment.toml") == replace(

@@ -38,7 +38,8 @@ def image():
             echo {sysconfig.get_path("purelib")} > "$3/lib/{bundle.python}/site-packages/lent.pth"
         """
         write_tree(
-            tools, {"apt-get": '#!/bin/sh\necho "$@"\n', "add-apt-repository": "#!/bin/sh\n", bundle.python: venv}
+            tools,
+            {"apt-get": '#!/bin/sh\necho "$@"\n', "add-apt-repository": "#!/bin/sh\n", bundle.python: venv},
         )
         for tool in tools.iterdir():
             tool.chmod(0o755)

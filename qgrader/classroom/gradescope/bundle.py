@@ -110,7 +110,7 @@ def _warnings(assignment: Assignment, settings: Settings, course: Needs) -> list
         )
     if course.unpinned:
         warnings.append(
-            f"The course's Python lacks {listed(course.unpinned)}, so Gradescope will take the newest version."
+            f"The course's Python lacks {listed(course.unpinned)}, so Gradescope takes the newest version."
         )
     if settings.memory_megabytes > settings.preset_megabytes:
         warnings.append(

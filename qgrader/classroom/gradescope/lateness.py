@@ -33,7 +33,9 @@ def lateness(metadata: Path, rules: LateRules, score: float) -> Remark | None:
     try:
         known = msgspec.json.decode(metadata.read_bytes(), type=_Metadata)
     except (OSError, msgspec.DecodeError):
-        return Remark("Gradescope gave no time or no due date, so no late penalty was taken off.", review=True)
+        return Remark(
+            "Gradescope gave no time or no due date, so no late penalty was taken off.", review=True
+        )
     own = [user.assignment.due_date for user in known.users if user.assignment]
     due = max(own, default=known.assignment.due_date)
     days = math.ceil((known.created_at - due - timedelta(minutes=rules.grace_minutes)) / timedelta(days=1))
@@ -45,4 +47,6 @@ def lateness(metadata: Path, rules: LateRules, score: float) -> Remark | None:
     sums = f"{plural(days, 'day')} late ({times}): {percent:g}% of {score:g} is {penalty:g}"
     if own:
         return Remark(f"{sums}, which was taken off.", -penalty)
-    return Remark(f"{sums}. It was not taken off, since Gradescope did not say who has an extension.", review=True)
+    return Remark(
+        f"{sums}. It was not taken off, since Gradescope did not say who has an extension.", review=True
+    )

@@ -17,7 +17,15 @@ from qgrader.sandbox.python import Interpreter
 # PyPI's torch brings gigabytes of CUDA. These builds end in +cpu, which pip ranks above the same version.
 _CPU_TORCH = "--extra-index-url https://download.pytorch.org/whl/cpu"
 # A course may name these as they are imported, which pip does not understand.
-_RENAMED = ("scikit-learn", "scikit-image", "pillow", "pyyaml", "opencv-python-headless", "beautifulsoup4", "torch")
+_RENAMED = (
+    "scikit-learn",
+    "scikit-image",
+    "pillow",
+    "pyyaml",
+    "opencv-python-headless",
+    "beautifulsoup4",
+    "torch",
+)
 _UNUSED_EXTRAS = ("dask", "dev", "test")
 
 
@@ -67,7 +75,9 @@ def _promised(packages: Iterable[str], search_path: list[Path]) -> Needs:
         modules = installed.modules(promise)
         record = next(iter(_records([promise], installed)), None)
         if modules is None:
-            need.name = next((name for name in _RENAMED if import_names(name) & import_names(promise)), need.name)
+            need.name = next(
+                (name for name in _RENAMED if import_names(name) & import_names(promise)), need.name
+            )
             needs.append(need)
             unpinned.append(need.name)
         elif record is None:
