@@ -82,13 +82,11 @@ def _summary(result: ClassResult, folder: Path) -> Iterator[str]:
         yield f"To upload, with “{result.column}” filled in: {folder / result.files['gradebook.csv']}"
     if states["ready"]:
         yield f"Feedback, {plural(states['ready'], 'student')}: {folder / result.files['feedback.zip']}"
-    for task, name, needed in (
-        ("settle reviews", "review.csv", doubtful),
-        ("give marks", "marks.csv", unmarked),
-    ):
+    for task, name, needed in (("settle reviews", "review", doubtful), ("give marks", "marks", unmarked)):
         if needed:
-            file = shlex.quote(str(folder / result.files[name]))
-            yield f"To {task}, fill in {file} and run again with --overrides {file}"
+            page = result.files.get(f"{name}.html", result.files["index.html"])
+            file = shlex.quote(str(folder / result.files[f"{name}.csv"]))
+            yield f"To {task}, open {folder / page}, or fill in {file} and add --overrides {file}"
     if "in error" in statuses:
         yield "An error is not a grade. Mend its cause and run again: only those students are graded."
 

@@ -140,7 +140,9 @@ def _mark(standing: Standing, row: Row) -> str:
 
 def _for_students(row: Row) -> Row:
     """What no template is given, none can show."""
-    return replace(row, note="", reasons=[], choices=[], submission="", work=None, files=[], page=None)
+    return replace(
+        row, note="", reasons=[], findings=[], choices=[], submission="", work=None, files=[], page=None
+    )
 
 
 def _for_the_group(standing: Standing) -> Row:

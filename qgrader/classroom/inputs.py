@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from qgrader.assignment import Assignment
 from qgrader.classroom.decisions import DECISIONS_FILE, Decision, Decisions, refuse_disagreements
 from qgrader.classroom.download import Download, check_output_place, open_download
@@ -290,4 +292,5 @@ class Inputs:
         if record.stamp:
             return self.store.update(work, record)
         result = result_of(self._old.report(record))
-        return self.store.update(work, record, Kept(result.report, result.page))
+        verdict = replace(record.verdict, findings=result.verdict.findings, waived=result.verdict.waived)
+        return self.store.update(work, replace(record, verdict=verdict), Kept(result.report, result.page))

@@ -16,14 +16,17 @@ from qgrader.assignment import Assignment
 from qgrader.classroom.profiles import make_profile
 from qgrader.classroom.staging import copies_for_staff, stage
 from qgrader.errors import GraderError, SubmissionError, as_grader_error
-from qgrader.grading import GATES, grade_submission
+from qgrader.games.lookup import game_for
+from qgrader.grading import GATES, WAIVED, grade_submission
 from qgrader.models import find_models
+from qgrader.players.saved_model import fits, shape_of
 from qgrader.reports.html import render_report
 from qgrader.results import CheckResult, Finding, Report
 from qgrader.sandbox import scratch_folder
 from qgrader.text import printable
 
 _MAX_MODELS_TRIED = 6
+_MAX_FINDINGS = 10
 _TRIAL_SECONDS = 60
 
 
@@ -61,6 +64,8 @@ class Verdict(msgspec.Struct, frozen=True, gc=False):
     points: dict[str, float]
     codes: list[str]
     reasons: list[str]
+    findings: list[Finding] = []
+    waived: bool = False
     trials: list[Trial] = []
     files: list[str] = []  # of which there are copies
 
@@ -148,6 +153,8 @@ def result_of(report: Report, doubt: str | None = None) -> Result:
         {check.id: check.points for check in scored},
         list(dict.fromkeys(finding.code for finding in serious)),
         list(dict.fromkeys(filter(None, [*reasons, doubt]))),
+        serious[:_MAX_FINDINGS] if reasons or doubt else [],
+        any(check.message == WAIVED for check in report.checks),
     )
     return Result(verdict, msgspec.json.encode(report) + b"\n", render_report(report).encode(), b"")
 
@@ -221,18 +228,19 @@ def _trials(
         tried = grade(replace(job.options, **decided))
         if further := list(_trials(tried, decided, job, unpacked, grade, began)):
             yield from further
-        elif tried.status == "graded" and "unsupported-model" not in _codes(tried):
+        elif tried.status == "graded":
             yield Trial(label, cells, _credits(tried))
 
 
 def _question(report: Report, job: Job, unpacked: Submission) -> tuple[str, list[Any]]:
-    codes = _codes(report)
+    codes = {finding.code for finding in report.findings}
     if report.status == "rejected":
         # What was refused is never run unasked outside the sandbox.
         return "waive_hygiene", [True] if job.sandbox else []
     if "ambiguous-model" in codes:
-        models = find_models(unpacked.root, unpacked.files)
-        return "model", [model.name for model in models if model.network][:_MAX_MODELS_TRIED]
+        shape = shape_of(game_for(job.assignment))
+        models = find_models(unpacked.root, unpacked.files, shape)
+        return "model", [model.name for model in models if fits(model.network, shape)][:_MAX_MODELS_TRIED]
     usual = [Activation.relu, Activation.tanh, Activation.sigmoid]
     return "activation", usual if "unknown-activation" in codes else []
 
@@ -241,10 +249,6 @@ def _benefits_of_doubt(report: Report) -> Iterator[Trial]:
     for check in report.checks:
         if check.points < check.max_points and any(one.severity == "review" for one in check.findings):
             yield Trial(f"Give full points for {check.id}", {}, _credits(report) | {check.id: 1.0})
-
-
-def _codes(report: Report) -> set[str]:
-    return {finding.code for finding in report.findings}
 
 
 def _credits(report: Report) -> dict[str, float]:

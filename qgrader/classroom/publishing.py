@@ -92,7 +92,7 @@ def publish_class(inputs: Inputs, graded_now: int) -> ClassResult:
         notices.append("gradebook.csv may be out of date: this run had no --gradebook.")
     for name, page in render_index(rows, alike, notices + folder.notices, overview).items():
         publish(name, page.encode())
-    for pattern in ("*.new*.*", "similarity/*.html", "marks.csv"):
+    for pattern in ("*.new*.*", "similarity/*.html", "marks.*"):
         folder.remove_stale(pattern, files.values())
     return ClassResult(
         platform=inputs.download.platform.name,

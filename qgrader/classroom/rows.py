@@ -5,6 +5,8 @@ from typing import Literal
 
 import msgspec
 
+from qgrader.results import Finding
+
 Status = Literal["graded", "rejected", "error", "missing"]
 State = Literal["ready", "held", "missing"]
 _HARMLESS = re.compile(r"(?i)\.(pdf|docx?|odt|rtf|pages|pptx|png|jpe?g|gif|mp4|mov|webm|txt)\Z")
@@ -40,6 +42,8 @@ class Row(msgspec.Struct, kw_only=True, gc=False):
     reasons: list[str] = []  # why staff should look, a sentence each
     points: dict[str, float] = {}  # by check
     codes: list[str] = []  # of errors and review notes
+    findings: list[Finding] = []  # those themselves, where there are reasons
+    waived: bool = False  # it broke the archive rules, and staff had it graded
     page: str | None = None
     note: str = ""  # for staff only
     comment: str = ""  # for the student

@@ -54,6 +54,7 @@ class Settler:
         row.status, row.graded_as, row.points = verdict.status, verdict.score, verdict.points
         row.codes, row.needs_review, row.reasons = verdict.codes, verdict.needs_review, list(verdict.reasons)
         row.work, row.files = record.copies if verdict.files else None, verdict.files
+        row.findings, row.waived = verdict.findings, verdict.waived
         doubts = [*work.doubts, *team.doubts]
         incomplete = bool(work.left_behind) and verdict.score != self._total
         if work.attempts > 1 and (incomplete or verdict.status == "rejected"):
@@ -108,7 +109,7 @@ class Settler:
                 was = f"{accept.accepted or 0:g} of {accept.total:g}"
                 _hold(row, f"Staff accepted {was}, but the score is now {row.score:g} of {self._total:g}.")
         if row.settled:
-            row.needs_review, row.reasons = False, []
+            row.needs_review, row.reasons, row.findings = False, [], []
         elif score:
             what = f"a total of {score.total:g}" if score.is_for(team) else "other work"
             _hold(row, f"The score of {score.value:g} was for {what}, and was not applied. {_AGAIN}")

@@ -27,6 +27,7 @@ from qgrader.classroom.sheets import open_table
 from qgrader.classroom.store import Record, ResultStore
 from qgrader.classroom.works import UNKNOWN, Work, fingerprint_of
 from qgrader.errors import UsageError
+from qgrader.grading import WAIVED
 from qgrader.results import CheckResult, Report
 
 RELEASE = "0.1.0"
@@ -113,7 +114,7 @@ class OldFolder:
         rules = memory.learn(graded_by) if found else record.rules
         if not found and work.id in self._old.last_given:
             self.unsure.append(work.id)
-            if any(check.message == "Waived by staff" for check in self.report(record).checks):
+            if any(check.message == WAIVED for check in self.report(record).checks):
                 self._import(work.id, {"waive_hygiene": True})
                 record = replace(record, options=Options(waive_hygiene=True))
         return replace(

@@ -5,6 +5,7 @@ from datetime import datetime
 import pytest
 from msgspec.structs import replace
 
+from qgrader.assignment import BalanceRules
 from qgrader.classroom import grade_class, jobs
 from qgrader.errors import UsageError
 from tests.classroom.helpers import (
@@ -18,7 +19,8 @@ from tests.classroom.helpers import (
     table,
     zipped,
 )  # fmt: skip
-from tests.support import qgrade, write_tree
+from tests.grading.agents import model_json
+from tests.support import only, qgrade, write_tree
 
 BOOK = (
     "Student,ID,SIS Login ID,Section,Cart (7)\nPoints Possible,,,,10.00\n"
@@ -256,3 +258,19 @@ def test_the_summary_fits_a_terminal_without_accents(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     done = qgrade("grade", "in", "-o", "out", "--gradebook", "book.csv", cwd=tmp_path)
     assert done.returncode == 0 and "one (On?)" in done.stdout
+
+
+def test_bare_models_are_graded_and_each_choice_is_tried(grade, tmp_path):
+    good = json.loads(model_json())
+    bad = [*good[:-1], good[-1] | {"weights": good[-1]["weights"][::-1]}]
+    files = {"a.json": json.dumps(good), "b/report.pdf": "%PDF"}
+    files |= {"b/first.json": json.dumps(bad), "b/second.json": json.dumps(good)}
+    rules = replace(QUICK, points=only(balance=100), balance=BalanceRules(episodes=5))
+    result = grade(files, rules)
+    row = row_of(result, "b")
+    assert (scores(result), row.codes, row.files) == ({"a": 100, "b": 0}, ["ambiguous-model"], ["report.pdf"])
+    offered = [(choice.cells, choice.score) for choice in row.choices[1:]]
+    assert offered == [({"model": "first.json"}, 0), ({"model": "second.json"}, 100)]
+    write_tree(tmp_path, {"o.csv": "id,model\nb,second.json\n"})
+    result = grade(assignment=rules, overrides=tmp_path / "o.csv")
+    assert (result.graded_now, row_of(result, "b").score, row_of(result, "b").state) == (1, 100, "ready")
