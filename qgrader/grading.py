@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from qgrader.checks.attempt import Attempt
 
 GATES = ("archive", "hygiene")
-WAIVED = "Waived by staff"
 
 
 def grade_submission(
@@ -152,7 +151,7 @@ class _ScoreSheet:
         can_be_graded = submission.build_script() or not self.assignment.runs_code
         if waive_hygiene and hygiene.status == "failed" and can_be_graded:
             waived = [replace(finding, severity="warning") for finding in hygiene.findings]
-            hygiene = Outcome("passed", WAIVED, waived, {"waived": True})
+            hygiene = Outcome("passed", "Waived by staff", waived, {"waived": True})
         self.outcomes["hygiene"] = hygiene
         return submission if hygiene.status == "passed" else None
 

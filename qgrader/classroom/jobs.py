@@ -17,7 +17,7 @@ from qgrader.classroom.profiles import make_profile
 from qgrader.classroom.staging import copies_for_staff, stage
 from qgrader.errors import GraderError, SubmissionError, as_grader_error
 from qgrader.games.lookup import game_for
-from qgrader.grading import GATES, WAIVED, grade_submission
+from qgrader.grading import GATES, grade_submission
 from qgrader.models import find_models
 from qgrader.players.saved_model import fits, shape_of
 from qgrader.reports.html import render_report
@@ -154,7 +154,7 @@ def result_of(report: Report, doubt: str | None = None) -> Result:
         list(dict.fromkeys(finding.code for finding in serious)),
         list(dict.fromkeys(filter(None, [*reasons, doubt]))),
         serious[:_MAX_FINDINGS] if reasons or doubt else [],
-        any(check.message == WAIVED for check in report.checks),
+        any(check.metrics.get("waived") for check in report.checks),
     )
     return Result(verdict, msgspec.json.encode(report) + b"\n", render_report(report).encode(), b"")
 
@@ -240,7 +240,9 @@ def _question(report: Report, job: Job, unpacked: Submission) -> tuple[str, list
     if "ambiguous-model" in codes:
         shape = shape_of(game_for(job.assignment))
         models = find_models(unpacked.root, unpacked.files, shape)
-        return "model", [model.name for model in models if fits(model.network, shape)][:_MAX_MODELS_TRIED]
+        return "model", [model.name for model in models if shape and fits(model.network, shape)][
+            :_MAX_MODELS_TRIED
+        ]
     usual = [Activation.relu, Activation.tanh, Activation.sigmoid]
     return "activation", usual if "unknown-activation" in codes else []
 

@@ -27,7 +27,6 @@ from qgrader.classroom.sheets import open_table
 from qgrader.classroom.store import Record, ResultStore
 from qgrader.classroom.works import UNKNOWN, Work, fingerprint_of
 from qgrader.errors import UsageError
-from qgrader.grading import WAIVED
 from qgrader.results import CheckResult, Report
 
 RELEASE = "0.1.0"
@@ -114,7 +113,7 @@ class OldFolder:
         rules = memory.learn(graded_by) if found else record.rules
         if not found and work.id in self._old.last_given:
             self.unsure.append(work.id)
-            if any(check.message == WAIVED for check in self.report(record).checks):
+            if any(check.metrics.get("waived") for check in self.report(record).checks):
                 self._import(work.id, {"waive_hygiene": True})
                 record = replace(record, options=Options(waive_hygiene=True))
         return replace(
@@ -124,7 +123,11 @@ class OldFolder:
     def report(self, record: Record) -> Report:
         """If somebody has edited the file, what the verdict tells."""
         if self._output.is_ours(record.files[1]):
-            return msgspec.json.decode((self._output.root / record.files[1]).read_bytes(), type=Report)
+            report = msgspec.json.decode((self._output.root / record.files[1]).read_bytes(), type=Report)
+            for check in report.checks:
+                if check.message == "Waived by staff":
+                    check.metrics["waived"] = True
+            return report
         verdict = record.verdict
         return Report(
             qgrade_version=RELEASE,

@@ -262,7 +262,7 @@ def test_the_summary_fits_a_terminal_without_accents(tmp_path, monkeypatch):
 
 def test_bare_models_are_graded_and_each_choice_is_tried(grade, tmp_path):
     good = json.loads(model_json())
-    bad = [*good[:-1], good[-1] | {"weights": good[-1]["weights"][::-1]}]
+    bad = [*good[:-1], good[-1] | {"weights": good[-1]["weights"][::-1], "bias": [0.1, 0]}]
     files = {"a.json": json.dumps(good), "b/report.pdf": "%PDF"}
     files |= {"b/first.json": json.dumps(bad), "b/second.json": json.dumps(good)}
     rules = replace(QUICK, points=only(balance=100), balance=BalanceRules(episodes=5))
