@@ -44,7 +44,8 @@ class Network(ABC):
 
     def fingerprint(self) -> str:
         """Equal for the same weights in any format, orientation or order of units."""
-        numbers = np.concatenate([np.zeros(0), *map(np.ravel, self.parameters())], dtype="<f4")
+        with np.errstate(over="ignore"):
+            numbers = np.concatenate([np.zeros(0), *map(np.ravel, self.parameters())], dtype="<f4")
         return sha256(np.sort(numbers[np.abs(numbers) >= _NEGLIGIBLE]).tobytes()).hexdigest()
 
 

@@ -11,8 +11,10 @@ from qgrader.filekinds import SOURCE_BYTES, is_library, is_source
 from qgrader.text import decode
 
 _NOTEBOOK_BYTES = 20_000_000  # most of a notebook is its pictures
+_MAX_CODE = 5_000_000  # characters in all
+_CALL_CHARACTERS = 200
 # Short strings are matched so that a # or // inside one starts no comment.
-_STRING = r"""(?P<kept>"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')"""
+_STRING = r"""(?<!\\)(?P<kept>"(?:\\.|[^"\\\n]){0,300}+"|'(?:\\.|[^'\\\n]){0,300}+')"""
 _HASH_COMMENTS = re.compile(rf'"""(?s:.*?)(?:"""|\Z)|' rf"'''(?s:.*?)(?:'''|\Z)|{_STRING}|#.*")
 _SLASH_COMMENTS = re.compile(rf"/\*(?s:.*?)(?:\*/|\Z)|{_STRING}|//.*")
 # An import may name what is never used, and a sentence is not code.
@@ -68,21 +70,24 @@ def _activation(match: re.Match[str], line: str) -> str | None:
     if word not in ("leakyrelu", "leaky_relu", "lrelu"):
         return word if word in list(Activation) else None
     # Each library has its own default slope.
-    if slope := _SLOPE.match(line, match.end()):
+    end = match.end() + _CALL_CHARACTERS
+    if slope := _SLOPE.match(line, match.end(), end):
         return f"leaky_relu({float(slope[1])})"
-    return "leaky_relu(0.01)" if _TORCH_DEFAULT.search(line) else None
+    return "leaky_relu(0.01)" if _TORCH_DEFAULT.search(line, max(match.start() - 3, 0), end) else None
 
 
 def _sources(root: Path, files: list[str]) -> Iterator[tuple[str, str]]:
     """The student's own code, without its comments but with its lines in place."""
-    for name in files:
+    room = _MAX_CODE
+    for name in sorted(files, key=lambda name: name.count("/")):
         notebook = name.endswith(".ipynb")
-        if (notebook or is_source(name)) and not is_library(name):
+        if room > 0 and (notebook or is_source(name)) and not is_library(name):
             with open(root / name, "rb") as file:
                 text = decode(file.read(_NOTEBOOK_BYTES if notebook else SOURCE_BYTES))
             hashes = notebook or name.lower().endswith((".py", ".pyw", ".sh", ".bash", ".jl"))
             comments = _HASH_COMMENTS if hashes else _SLASH_COMMENTS
-            code = _code_cells(text) if notebook else text
+            code = _code_cells(text)[:SOURCE_BYTES] if notebook else text
+            room -= len(code) + len(text) // 20
             yield name, comments.sub(lambda part: part["kept"] or _blank(part[0]), code)
 
 

@@ -10,9 +10,10 @@ from qgrader.models.activations import Array
 from qgrader.models.network import Shape
 from qgrader.models.refusals import Damaged
 
-_NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)", re.I)
+_NUMBER = re.compile(r"[-+]?(?:(?:\d++\.?\d*+|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)", re.I)
 _LOG_COLUMN = re.compile(r"episode|epoch|step|reward|return|loss|epsilon|score|time|visit|count", re.I)
 _SUMMARY_COLUMN = re.compile(r"best|max|policy|greedy", re.I)
+_MOST_OTHER_COLUMNS = 30
 
 
 class BadCell(Damaged):
@@ -27,7 +28,7 @@ def read_csv(text: str, shape: Shape) -> Array | dict[str, Array] | None:
     numbered = list(map(str, range(shape.actions)))
     if places and [cell for cell in rows[places[0]] if _NUMBER.fullmatch(cell)] == numbered:
         places = places[len(places) != shape.inputs or rows[places[0]][0] != "0" :]
-    if len(places) < 2:
+    if len(places) < 2 or max(map(len, rows)) > shape.actions + _MOST_OTHER_COLUMNS:
         return None
     header, body = rows[places[0] - 1] if places[0] else [], rows[places[0] : places[-1] + 1]
     if sum(map(bool, header)) < 2:
