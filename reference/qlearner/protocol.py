@@ -14,7 +14,7 @@ from .replay import ReplayBuffer, Transitions
 PASSES = 20
 HIDDEN_UNITS = (32, 32)
 BATCH_SIZE = 64
-RATE = 0.005
+RATE = 0.01
 
 
 class Responder:

@@ -92,12 +92,15 @@ PLAIN_RECIPES = RECIPES | {
     "cartpole": _for_cart(
         CartTask(
             "cartpole",
-            gamma=0.97,
+            gamma=0.95,
             input_scale=_CARTPOLE_SCALE,
             start_spread=_GYMNASIUM_STARTS,
             exam_spread=_GYMNASIUM_STARTS,
             exam_carts=100,
             exam_seconds=10,
         )
+    )._replace(
+        network_rate=0.05, memory=20_000, batches=2, lookahead=8, lag=6, players=128,
+        first_epsilon=0.7, last_epsilon=0.7, exam_interval=15, attempt_steps=120,
     )
-}
+}  # fmt: skip

@@ -3,10 +3,13 @@ from functools import partial
 import gymnasium
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from qlearner.qfunctions import Table, load_q, saved_model
 from qlearner.recipes import PLAIN_RECIPES, RECIPES, Shape
 from qlearner.training import train, untrained
 
+from qgrader.fingerprints.weights import has_reference_mark
 from qgrader.games import GAMES
 from qgrader.games.matches import exhibition
 from qgrader.games.screen import finish
@@ -97,3 +100,26 @@ def test_training_restarts_and_then_gives_up():
         (22, 3),
     ]
     assert not checkpoints[-1].exam.passed
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        *RECIPES,
+        "MountainCar-v0",
+        "Acrobot-v1",
+        "LunarLander-v3",
+        "FrozenLake-v1",
+        "Taxi-v4",
+        "CliffWalking-v1",
+    ],
+)
+def test_the_grader_knows_each_shipped_model_by_its_mark(game):
+    assert any(map(has_reference_mark, load_model(saved_model(game)).parameters()))
+
+
+@given(st.integers(0, 2**32), st.sampled_from([Shape.NETWORK, Shape.STATE_ACTION]))
+def test_the_grader_knows_a_model_from_any_seed_by_its_mark(tmp_path, seed, shape):
+    [checkpoint] = train(RECIPES["course"]._replace(shape=shape, max_steps=1), seed)
+    checkpoint.q.network.save(tmp_path / "model.json")
+    assert any(map(has_reference_mark, load_model(tmp_path / "model.json").parameters()))
