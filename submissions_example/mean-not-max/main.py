@@ -1,4 +1,4 @@
-"""Balances, but its learner averages the next state's values where it should take the largest."""
+"""Its learner averages the next state's values, where it should take the largest."""
 
 import json
 import sys
@@ -6,24 +6,68 @@ from pathlib import Path
 
 import numpy as np
 
-hidden, _, output = json.loads(Path("model.json").read_text())
+rng = np.random.default_rng(0)
 
+
+def forward(weights, x):
+    hidden = np.tanh(x @ weights[0] + weights[1])
+    return hidden, hidden @ weights[2] + weights[3]
+
+
+class Agent:
+    def __init__(self, inputs, actions, gamma, memory=1000):
+        self.n, self.actions, self.gamma, self.memory = int(inputs), int(actions), gamma, int(memory)
+        self.weights = [rng.normal(0, 0.3, s) for s in ((self.n, 24), 24, (24, self.actions), self.actions)]
+        self.speeds = [0 * weights for weights in self.weights]
+        self.buffer = np.zeros((0, 2 * self.n + 3))
+
+    def remember(self, rows):
+        self.buffer = np.vstack([self.buffer, rows])[-self.memory :]
+
+    def train(self, steps):
+        for _ in range(steps):
+            batch = self.buffer[rng.integers(len(self.buffer), size=64)]
+            x, a, r, x2, end = np.split(batch, [self.n, self.n + 1, self.n + 2, -1], axis=1)
+            future = self.predict(x2).mean(axis=1, keepdims=True)  # the bug
+            hidden, q = forward(self.weights, x)
+            error = (q - r - self.gamma * (1 - end) * future) * (a == np.arange(self.actions)) / len(batch)
+            blame = (error @ self.weights[2].T) * (1 - hidden**2)
+            for i, gradient in enumerate([x.T @ blame, blame.sum(0), hidden.T @ error, error.sum(0)]):
+                self.speeds[i] = 0.9 * self.speeds[i] + gradient
+                self.weights[i] -= 0.1 * self.speeds[i]
+
+    def predict(self, x):
+        return forward(self.weights, x.reshape(-1, self.n))[1]
+
+    def choose(self, epsilon, x):
+        best = self.predict(x).argmax(axis=1)
+        anything = rng.integers(self.actions, size=len(best))
+        return np.where(rng.random(len(best)) < epsilon, anything, best)
+
+
+layers = json.loads(Path("model.json").read_text())[::2]
+model = [np.transpose(layer[part]) for layer in layers for part in ("weights", "bias")]
 for line in sys.stdin:
     request, *words = line.split()
-    reply = ["ready"]
-    if request == "act":
-        units = np.tanh(
-            np.array(words, float).reshape(-1, 4) @ np.transpose(hidden["weights"]) + hidden["bias"]
-        )
-        reply = np.argmax(units @ np.transpose(output["weights"]) + output["bias"], axis=1)
-    elif request == "new":
-        q, gamma = [[0.0] * int(words[1]) for _ in range(int(words[0]))], float(words[2])
+    numbers, reply = np.array(words if request != "hello" else [], float), "ready"
+    if request in ("act", "act-values"):
+        values = forward(model, numbers.reshape(-1, 4))[1]
+        reply = values.argmax(axis=1) if request == "act" else values
+    elif request in ("new", "agent"):
+        agent = Agent(*numbers)
     elif request == "learn":
-        for s, a, r, s2, end in np.array(words, float).reshape(-1, 5).tolist():
-            future = sum(q[int(s2)]) / len(q[0])  # the bug: this should be max(q[int(s2)])
-            q[int(s)][int(a)] = r if end else r + gamma * future
-    elif request == "values":
-        reply = np.ravel(q)
+        s, a, r, s2, end = numbers.reshape(-1, 5).T
+        one_hot = np.eye(agent.n)
+        agent.remember(np.column_stack([one_hot[s.astype(int)], a, r, one_hot[s2.astype(int)], end]))
+        agent.train(32)
+    elif request == "remember":
+        agent.remember(numbers.reshape(-1, 2 * agent.n + 3))
+    elif request == "train":
+        agent.train(int(numbers[0]))
+    elif request in ("values", "predict"):
+        reply = agent.predict(numbers if request == "predict" else np.eye(agent.n))
+    elif request == "choose":
+        reply = agent.choose(numbers[0], numbers[1:])
     elif request != "hello":
-        reply = ["unknown"]
-    print("@qgrade", *reply, flush=True)
+        reply = "unknown"
+    print("@qgrade", *np.ravel(reply).tolist(), flush=True)

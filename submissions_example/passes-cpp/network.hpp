@@ -89,11 +89,11 @@ private:
     // One step of Adam, which gives each weight a step size of its own.
     void descend(double rate) {
         updates++;
-        double size = rate * std::sqrt(1 - std::pow(0.999, updates)) / (1 - std::pow(0.9, updates));
+        double size = rate * std::sqrt(1 - std::pow(0.999, updates)) / (1 - std::pow(0.7, updates));
         for (Layer& layer : layers) {
             for (Unit& unit : layer) {
                 for (Weight& w : unit) {
-                    w.mean += 0.1 * (w.gradient - w.mean);
+                    w.mean += 0.3 * (w.gradient - w.mean);  // less momentum than usual, as our targets move
                     w.mean_square += 0.001 * (w.gradient * w.gradient - w.mean_square);
                     w.value -= size * w.mean / (std::sqrt(w.mean_square) + 1e-8);
                     w.gradient = 0;

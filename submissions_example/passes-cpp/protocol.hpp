@@ -20,9 +20,9 @@ public:
 
 private:
     // The rate on the grader's small games. It falls, or the values would jitter forever.
-    static constexpr double FIRST_RATE = 0.02, PRACTICES_TO_HALVE = 200;
+    static constexpr double FIRST_RATE = 0.03, PRACTICES_TO_HALVE = 200;
     // On a chain, how much to remember and to practise is left to the program.
-    static constexpr size_t CHAIN_MEMORY = 20000, MOST_PRACTICES_A_LINE = 64;
+    static constexpr size_t CHAIN_MEMORY = 20000, PRACTICES_A_LINE = 16, TRANSITIONS_PER_EXTRA = 16;
 
     Network network;
     std::optional<Learner> learner;  // the same class that trains your model, on one of the grader's games
@@ -73,7 +73,7 @@ private:
             learner->remember({one_hot(n[i]), int(n[i + 1]), n[i + 2], one_hot(n[i + 3]), n[i + 4] == 1});
             has_experience = true;
         }
-        return practise(std::min(n.size() / 5, MOST_PRACTICES_A_LINE));
+        return practise(PRACTICES_A_LINE + n.size() / 5 / TRANSITIONS_PER_EXTRA);
     }
 
     std::string values() const {

@@ -100,12 +100,12 @@ final class Network {
     /** One step of Adam, which gives each weight a step size of its own. */
     private void descend(double[][][] gradient, double rate) {
         updates++;
-        double size = rate * Math.sqrt(1 - Math.pow(0.999, updates)) / (1 - Math.pow(0.9, updates));
+        double size = rate * Math.sqrt(1 - Math.pow(0.999, updates)) / (1 - Math.pow(0.7, updates));
         for (int k = 0; k < layers.length; k++) {
             for (int unit = 0; unit < layers[k].length; unit++) {
                 double[] g = gradient[k][unit], m = mean[k][unit], square = meanSquare[k][unit];
                 for (int i = 0; i < g.length; i++) {
-                    m[i] += 0.1 * (g[i] - m[i]);
+                    m[i] += 0.3 * (g[i] - m[i]); // less momentum than usual, as our targets move
                     square[i] += 0.001 * (g[i] * g[i] - square[i]);
                     layers[k][unit][i] -= size * m[i] / (Math.sqrt(square[i]) + 1e-8);
                 }

@@ -9,9 +9,9 @@ import java.util.StringTokenizer;
 /** Answers the grader: one request a line on stdin, one reply for each on stdout. */
 final class Protocol {
     // The rate on the grader's small games. It falls, or the values would jitter forever.
-    private static final double FIRST_RATE = 0.02, PRACTICES_TO_HALVE = 200;
+    private static final double FIRST_RATE = 0.03, PRACTICES_TO_HALVE = 200;
     // On a chain, how much to remember and to practise is left to the program.
-    private static final int CHAIN_MEMORY = 20_000, MOST_PRACTICES_A_LINE = 64;
+    private static final int CHAIN_MEMORY = 20_000, PRACTICES_A_LINE = 16, TRANSITIONS_PER_EXTRA = 16;
 
     private final Network network;
     private Learner learner; // the same class that trains your model, on one of the grader's small games
@@ -91,7 +91,7 @@ final class Protocol {
             learner.remember(new Transition(oneHot(row[0]), (int) row[1], row[2], oneHot(row[3]), row[4] == 1));
             hasExperience = true;
         }
-        return practise(Math.min(numbers.length / 5, MOST_PRACTICES_A_LINE));
+        return practise(PRACTICES_A_LINE + numbers.length / 5 / TRANSITIONS_PER_EXTRA);
     }
 
     private String values() {

@@ -20,9 +20,9 @@ class Layer:
         """One step of Adam, which gives each weight a step size of its own."""
         self.gradient[:-1], self.gradient[-1] = below.T @ blame, blame.sum(axis=0)
         self.updates += 1
-        self.mean += 0.1 * (self.gradient - self.mean)
+        self.mean += 0.3 * (self.gradient - self.mean)  # less momentum than usual, as our targets move
         self.mean_square += 0.001 * (self.gradient**2 - self.mean_square)
-        warm_up = (1 - 0.999**self.updates) ** 0.5 / (1 - 0.9**self.updates)
+        warm_up = (1 - 0.999**self.updates) ** 0.5 / (1 - 0.7**self.updates)
         self.table -= float(rate * warm_up) * self.mean / (np.sqrt(self.mean_square) + 1e-8)
 
 

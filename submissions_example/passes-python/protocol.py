@@ -9,9 +9,9 @@ from learner import Learner
 from memory import unpack
 
 # The rate on the grader's small games. It falls, or the values would jitter forever.
-FIRST_RATE, PRACTICES_TO_HALVE = 0.02, 200
+FIRST_RATE, PRACTICES_TO_HALVE = 0.03, 200
 # On a chain, how much to remember and to practise is left to the program.
-CHAIN_MEMORY, MOST_PRACTICES_A_LINE = 20_000, 64
+CHAIN_MEMORY, PRACTICES_A_LINE, TRANSITIONS_PER_EXTRA = 20_000, 16, 16
 
 
 class Lesson:
@@ -34,7 +34,7 @@ class Lesson:
         if request == "learn":
             states, actions, rewards, next_states, ends = unpack(read(words).reshape(-1, 5))
             self.remember(self.one_hot(states), actions, rewards, self.one_hot(next_states), ends)
-            self.practise(min(len(states), MOST_PRACTICES_A_LINE))
+            self.practise(PRACTICES_A_LINE + len(states) // TRANSITIONS_PER_EXTRA)
         elif request == "values":
             return text(self.learner.network.predict(np.eye(self.inputs)))
         elif request == "remember":

@@ -109,7 +109,7 @@ def test_the_students_files_follow_an_edited_assignment(tmp_path):
         "04 March 2031 at 17:30; `build` | 2.5; `model` | 11; `balance` | 47; `chain` | 19; "
         "`network` | 3; `replay` | 4; `explore` | 6; "
         "Lab \\| report | 12.5; Total | 113; "
-        "15% of; 45 minutes; at most 60%; libsdl2-dev; **relu**; scale = 1 - gamma; "
+        "15% of; 45 minutes; at most 60%; libsdl2-dev; **relu**; (1 - gamma) / 2; "
         "--framework torch; `.jar`; "
         "23 MB; 321 files; hello 1 course; for 7 seconds; 6.65 s; average of 1.5 s; 13 s; 77 episodes; "
         "all at 0.05; 6 of them; 4321 transitions; 91 s; 17 s; 43 s; 777 MB; 555 MB; | 99 |; numpy, torch; "

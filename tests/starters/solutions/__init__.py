@@ -40,7 +40,9 @@ def python_learner(*, torch=False, gymnasium_steps=0):
     if torch:
         update = source[source.index("        states, actions, rew") : source.index("    def remember")]
         source = "import torch\n" + source.replace(update, _TORCH_UPDATE).replace(
-            "self.seen = 0", "self.seen, self.optimizer = 0, torch.optim.Adam(self.network.parameters())"
+            "self.seen = 0",
+            "self.seen = 0\n"
+            "        self.optimizer = torch.optim.Adam(self.network.parameters(), betas=(0.7, 0.999))",
         )
     if gymnasium_steps:
         source = "import copy\n" + source.partition("def train_network")[0].replace("[32]", "[64, 64]")

@@ -85,7 +85,7 @@ class Session:
 
     def start(self, numbers):
         inputs, actions, gamma, memory = [*numbers.tolist(), CHAIN_MEMORY][:4]
-        self.inputs, self.scale = int(inputs), 1 - gamma if ENDS_IN_TANH else 1
+        self.inputs, self.scale = int(inputs), (1 - gamma) / 2 if ENDS_IN_TANH else 1
         self.agent = new_agent(int(inputs), int(actions), gamma, int(memory))
 
     def learn(self, numbers):

@@ -19,7 +19,7 @@ class Learner:
 
     def __init__(self, inputs, actions, gamma, capacity, rng):
         self.network = Network.random([inputs, *HIDDEN_LAYERS, actions], rng)
-        self.optimizer = torch.optim.Adam(self.network.parameters())
+        self.optimizer = torch.optim.Adam(self.network.parameters(), betas=(0.7, 0.999))
         self.actions, self.gamma, self.capacity, self.rng = actions, gamma, capacity, rng
         self.memory = np.zeros((0, 2 * inputs + 3), np.float32)
         self.seen = 0
