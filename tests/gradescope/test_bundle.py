@@ -143,7 +143,7 @@ def test_limits_are_set_against_the_platforms(tmp_path):
     assert settings(only(chain=1)) == (2, 3072, 20)
     assert settings(only(chain=1, network=1, replay=1, explore=1)) == (2, 3072, 30)
     assert settings(only(model=1, balance=1)) == (1, 1536, 10)
-    huge = Assignment(seed=1, limits=Limits(run_seconds=600, memory_megabytes=6000))
+    huge = Assignment(seed=1, points=FIVE_CHECKS, limits=Limits(run_seconds=600, memory_megabytes=6000))
     made = write_bundle(tmp_path / "a.zip", huge)
     assert (made.settings.cpus, made.settings.timeout_minutes) == (4, 40)
-    assert "largest preset" in made.warnings[0] and "more than Gradescope allows" in made.warnings[1]
+    assert "largest preset" in made.warnings[0] and "run_seconds = 160 fits" in made.warnings[1]

@@ -1,11 +1,14 @@
 """The step that grades one submission, in this process."""
 
+import io
 import json
+import zipfile
 
 import pytest
 
 from qgrader.classroom.gradescope.__main__ import main
 from tests.classroom.helpers import CRASHES, FULL, QUICK_FILE, zipped
+from tests.models.samples import library_file
 from tests.support import write_tree
 
 DUE = "2027-03-01T23:00:00.000000-07:00"
@@ -55,3 +58,10 @@ def test_manual_items_are_named_and_not_counted(grade):
 def test_a_choice_between_archives_asks_for_review(grade):
     results = grade({"a.zip": zipped(FULL), "b.zip": zipped(CRASHES)}, QUICK_FILE)
     assert results["extra_data"]["needs_review"] and "Only b.zip was graded" in results["output"]
+
+
+def test_a_stable_baselines_model_that_the_platform_unpacked_is_still_that_model(grade):
+    archive = zipfile.ZipFile(io.BytesIO(library_file("dqn-tanh.zip")))
+    rules = "[points]\nbuild = 0\nstart = 0\nmodel = 0\nchain = 0\nnetwork = 0\nreplay = 0\nexplore = 0\n"
+    results = grade({name: archive.read(name) for name in archive.namelist()}, rules)
+    assert "model balanced" in results["tests"][-1]["output"] and not results["extra_data"]["needs_review"]

@@ -70,7 +70,7 @@ def test_a_reference_model_is_found_in_another_format(findings, change, paths):
 
 def test_a_model_that_the_reference_trains_is_found(findings, tmp_path):
     path = tmp_path / "model.json"
-    CliRunner().invoke(app, ["train", "cartpole", "--seed", "7", "-o", str(path)], catch_exceptions=False)
+    CliRunner().invoke(app, ["train", "chain", "--seed", "7", "-o", str(path)], catch_exceptions=False)
     assert [finding.path for finding in findings(KIT | {"model.json": path.read_bytes()})] == ["model.json"]
 
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from qgrader.archives import write_archive
 from qgrader.assignment import FLOOR_SECONDS, Assignment
 from qgrader.classroom.gradescope.requirements import Needs, course_needs, grader_needs
-from qgrader.classroom.gradescope.settings import Settings, needed_settings
+from qgrader.classroom.gradescope.settings import Settings, longest_run_seconds, needed_settings
 from qgrader.errors import GraderError
 from qgrader.games.lookup import game_for
 from qgrader.reports.gradescope import render_no_score
@@ -118,8 +118,10 @@ def _warnings(assignment: Assignment, settings: Settings, course: Needs) -> list
             "A submission that uses so much will get no score. Lower limits.memory_megabytes."
         )
     if settings.slowest_seconds > settings.grading_seconds:
+        fitting = longest_run_seconds(assignment)
+        step = f"limits.run_seconds = {fitting} fits." if fitting else "Lower [limits] or chain.hidden."
         warnings.append(
             f"The time limits add up to {settings.slowest_seconds / 60:.0f} minutes, more than "
-            "Gradescope allows. A very slow submission will get no score. Lower [limits] or chain.hidden."
+            f"Gradescope allows, so a very slow submission will get no score. {step}"
         )
     return warnings

@@ -3,6 +3,7 @@
 import math
 
 import msgspec
+from msgspec.structs import replace
 
 from qgrader.assignment import Assignment
 
@@ -46,3 +47,14 @@ def needed_settings(assignment: Assignment) -> Settings:
     minutes = 10 * math.ceil((slowest + 2 * _SPARE_SECONDS) / 600)
     cpus, preset = next((preset for preset in _PRESETS if preset[1] >= memory), _PRESETS[-1])
     return Settings(cpus, preset, memory, min(minutes, MOST_MINUTES), slowest)
+
+
+def longest_run_seconds(assignment: Assignment) -> int | None:
+    """The highest limits.run_seconds, in tens, with which the slowest grading fits the longest timeout."""
+    for seconds in range(60 * MOST_MINUTES, 0, -10):
+        settings = needed_settings(
+            replace(assignment, limits=replace(assignment.limits, run_seconds=seconds))
+        )
+        if settings.slowest_seconds <= settings.grading_seconds:
+            return seconds
+    return None
