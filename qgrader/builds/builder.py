@@ -85,9 +85,10 @@ def build(
     submission: Submission, sandbox: Sandbox, assignment: Assignment, given_command: str | None
 ) -> Build:
     script = install_scripts(submission, sandbox)
+    sandbox.shell = script.shell
     _age_compiled_files(submission, sandbox)
     explain = Explainer(sandbox, assignment, submission.files, script.folder)
-    with sandbox.start(script.invocation(sandbox.shell), script.folder, stdin=False) as process:
+    with sandbox.start(script.invocation, script.folder, stdin=False) as process:
         process.allow(assignment.limits.build_seconds)
         ending = process.wait()
     output = explain.output(ending)

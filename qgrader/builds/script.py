@@ -10,9 +10,8 @@ from typing import NamedTuple
 from qgrader.archives import Submission
 from qgrader.builds.batch_file import batch_to_bash
 from qgrader.builds.commands import COMMAND, LOOSE_COMMAND, NEVER_THE_PROGRAM
-from qgrader.errors import GraderError
 from qgrader.filekinds import SOURCE_BYTES
-from qgrader.sandbox import Sandbox
+from qgrader.sandbox import Sandbox, Shell
 from qgrader.text import decode, encoding_of
 
 # Nobody is there to press a key, and a system package is there already or cannot be had.
@@ -57,15 +56,16 @@ class Script(NamedTuple):
     def is_translated(self) -> bool:
         return self.is_batch and sys.platform != "win32"
 
-    def invocation(self, shell: str) -> str:
+    @property
+    def shell(self) -> Shell:
+        """For the script, and for the command that it prints."""
+        return "cmd" if self.is_batch and not self.is_translated else "bash"
+
+    @property
+    def invocation(self) -> str:
         name = posixpath.basename(self.name)
-        if self.is_batch and not self.is_translated:
-            return f".\\{name}" if shell == "cmd" else f"cmd //d //c '.\\{name}'"
-        if shell == "cmd":
-            raise GraderError(
-                f"{name} needs bash, which this computer does not have.",
-                "Install Git for Windows, which brings it, or write a build.bat instead.",
-            )
+        if self.shell == "cmd":
+            return f".\\{name}"
         options = re.match(r"#!.*sh[ \t]+(-[euxv]+)\b", self.text)
         return f"{_STAND_INS}bash {options[1] if options else ''} {shlex.quote(name)}"
 

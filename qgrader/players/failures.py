@@ -161,6 +161,8 @@ def _exit(ending: Ending, output: str, doing: str) -> Finding:
 
 
 def _how_it_ended(code: int) -> str:
+    if code >= 0xC0000000:
+        return f"died (Windows status 0x{code:X})"
     # bash reports a child's death by signal N as 128 + N.
     number = -code if code < 0 else code - 128
     if number in signal.valid_signals():

@@ -14,7 +14,10 @@ from qgrader.sandbox import find_tool
 from qgrader.text import listed
 
 # Only a failure needs these, so they are not compiled at start-up.
-_NO_COMMAND = r"([\w+.-]{1,40}): (?:[Cc]ommand )?(?:not found|No such file or directory)"
+_NO_COMMAND = (
+    r"([\w+.-]{1,40})(?:: (?:[Cc]ommand )?(?:not found|No such file or directory)"
+    r"|' is not recognized|' as an internal or external)"  # as cmd says it, and Wine's
+)
 _NO_MODULE = r"No module named '?([\w.]{1,100})"
 _NO_DISTRIBUTION = r"No matching distribution found for (\w[\w.-]{0,100})"
 _NO_HEADER = (

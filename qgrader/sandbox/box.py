@@ -9,20 +9,22 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from qgrader.assignment import Environment, Limits
 from qgrader.errors import GraderError
 from qgrader.results import Isolation
 from qgrader.sandbox.endings import Ending
 from qgrader.sandbox.folders import home_folder, scratch_folder
-from qgrader.sandbox.group import Command
+from qgrader.sandbox.group import Command, Shell
 from qgrader.sandbox.process import Process
 from qgrader.sandbox.python import Python, prepare_python
 from qgrader.sandbox.tools import toolchains
 from qgrader.sandbox.workspace import Workspace
 
-if sys.platform != "win32":
+if sys.platform == "win32":
+    from qgrader.sandbox.windows import WindowsGroup as SystemGroup
+else:
     from qgrader.sandbox.posix import PosixGroup as SystemGroup
 
 if TYPE_CHECKING:
@@ -66,7 +68,7 @@ _VARIABLES = {
 class Sandbox:
     """Threads may start commands at once. Each has its own limits, but they share the folder's."""
 
-    shell: Literal["bash", "cmd"] = "bash"
+    shell: Shell = "bash"  # set it to "cmd" for a batch file on Windows
 
     def __init__(
         self,
@@ -106,7 +108,9 @@ class Sandbox:
             variables = {**self._variables(), "QGRADE_NOTES": notes}
             line, workspace = command.replace("\0", ""), self.workspace
             group = SystemGroup(
-                Command(line, folder, stdin, variables, notes, workspace, self._limits, self._python),
+                Command(
+                    line, self.shell, folder, stdin, variables, notes, workspace, self._limits, self._python
+                ),
                 self._cell.guard(workspace) if self._cell else None,
             )
             try:
@@ -147,15 +151,18 @@ class Sandbox:
     def tidy(self, text: str) -> str:
         """Take what differs from run to run out of a program's output: temporary paths and process ids."""
         python = self._python
-        for path, name in (
-            (f"{self.root}/", ""),
-            (self.root, "."),
-            (self.root.parent, ".."),
-            (python.site, "site-packages"),
-            (f"{python.commands}/", ""),
-            (python.folder, "python"),
+        if sys.platform == "win32":
+            ours = re.escape(str(home_folder())) + r'[^"\n:]*'
+            text = re.sub(ours, lambda path: path[0].replace("\\", "/"), text)
+        for path, end, name in (
+            (self.root, "/", ""),
+            (self.root, "", "."),
+            (self.root.parent, "", ".."),
+            (python.site, "", "site-packages"),
+            (python.commands, "/", ""),
+            (python.folder, "", "python"),
         ):
-            text = text.replace(str(path), name)
+            text = text.replace(path.as_posix() + end, name)
         text = re.sub(r"(?<=\.tmp/)cc\w{6}(?=\.)", "cc", text)  # in a linker's message
         return re.sub(r"(: line \d+:) +\d+ (?=[A-Z])", r"\1 ", text)  # in bash's report of a crash
 
@@ -165,16 +172,15 @@ def open_sandbox(
     tree: Path, limits: Limits, environment: Environment, *, isolate: bool = True, hidden: Iterable[Path] = ()
 ) -> Iterator[Sandbox]:
     """Copy a tree into a fresh work folder. `hidden` stay unreadable even among the system's tools."""
-    if sys.platform == "win32":
-        raise GraderError(
-            "qgrade cannot run submissions on Windows, with or without --no-sandbox.",
-            "`qgrade lint` checks an archive without running it. To run it, use WSL or a container.",
-        )
     if isolate and sys.platform != "linux":
-        raise GraderError("qgrade can isolate a submission on Linux only.", _WAYS_FORWARD)
+        raise GraderError(
+            "qgrade can isolate a submission on Linux only.",
+            "For code that you wrote yourself, add --no-sandbox. For other people's, use WSL or a "
+            "container; `qgrade lint` checks an archive without running it.",
+        )
     with ExitStack() as stack:
         try:
-            if os.statvfs(home_folder()).f_flag & getattr(os, "ST_NOEXEC", 0):
+            if sys.platform == "linux" and os.statvfs(home_folder()).f_flag & os.ST_NOEXEC:
                 raise OSError(0, "programs may not run from there")
             python = prepare_python(environment)
             sandbox = Sandbox(stack, limits, python, _proved_jail(python) if isolate else None, hidden)

@@ -5,7 +5,7 @@ import subprocess
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from qgrader.assignment import Limits
 from qgrader.errors import GraderError
@@ -16,10 +16,12 @@ from qgrader.sandbox.workspace import Workspace
 
 STDOUT, STDERR = 1, 2
 CHUNK = 65536
+Shell = Literal["bash", "cmd"]
 
 
 class Command(NamedTuple):
     line: str
+    shell: Shell
     folder: str  # under the workspace's root
     stdin: bool
     variables: dict[str, str]

@@ -1,5 +1,7 @@
 """A program's output, kept within bounds however much there is."""
 
+import os
+
 _END_BYTES = 32_000
 _MAX_REPLY_BYTES = 1_000_000
 
@@ -19,7 +21,7 @@ class Excerpt:
 
     def text(self) -> str:
         kept = self._kept[:_END_BYTES] + b"\n[...]\n" + self._kept[_END_BYTES:] if self._cut else self._kept
-        return kept.decode(errors="replace")
+        return kept.decode(errors="replace").replace(os.linesep, "\n")
 
 
 class Replies:

@@ -20,6 +20,8 @@ from qgrader.sandbox.tools import locate_tool
 if TYPE_CHECKING:
     from qgrader.sandbox.jail import Guard
 
+assert sys.platform != "win32"
+
 _STACK_MEGABYTES = 8
 
 

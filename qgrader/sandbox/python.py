@@ -16,8 +16,8 @@ from qgrader.errors import GraderError
 from qgrader.sandbox.endings import Ending
 from qgrader.sandbox.folders import home_folder, lasting_folder, scratch_folder
 from qgrader.sandbox.packages import KERAS_BACKENDS, Installed, import_names
+from qgrader.sandbox.venvs import COMMANDS, add_packages, write_file, write_venv
 
-_GUEST = Path(__file__).with_name("guest")
 _FACTS = "[sys._base_executable, sys.base_prefix, '%d.%d' % sys.version_info[:2], sys.path]"
 # What programs load of a package beyond what its import does.
 _LOADED_LATER = {
@@ -49,7 +49,7 @@ class Python(NamedTuple):
 
     @property
     def commands(self) -> Path:
-        return self.folder / "bin"
+        return self.folder / COMMANDS
 
     def variables(self) -> dict[str, str]:
         return {
@@ -91,17 +91,10 @@ def _prepare(environment: Environment, _for_this_process: Path) -> Python:
     files = installed.files(environment.packages)
     modules = frozenset(path.name.removesuffix(".py") for path in files)
     folder = lasting_folder("python-")
-    site = folder / "lib" / f"python{interpreter.version}" / "site-packages"
     executable = Path(interpreter.executable).resolve()
-    _write_environment(folder, site, executable, interpreter.version)
-    files += _link_packages(site, files)
-    (site / "_qgrade" / "promised.txt").write_text("\n".join(environment.packages), "utf-8")
-    wanted = sorted(name for promise in missing for name in import_names(promise))
-    (site / "_qgrade.pth").write_text(f"import _qgrade; _qgrade.install({(str(site),)!a}, {wanted!a})\n")
-    for parent, _, names in os.walk(folder):  # whatever the umask, a job's own user must read it
-        for path in (parent, *(os.path.join(parent, name) for name in names)):
-            if not os.path.islink(path):
-                os.chmod(path, 0o755)
+    site = write_venv(folder, executable, interpreter.version)
+    files += add_packages(site, files, sorted(name for promise in missing for name in import_names(promise)))
+    write_file(site / "_qgrade" / "promised.txt", "\n".join(environment.packages))
     sites = tuple(entry for entry in search_path if entry.name.endswith("-packages"))
     return Python(
         folder, site, Path(interpreter.prefix), (executable, *files), sites, modules, missing, program
@@ -135,44 +128,13 @@ def _compile_once(program: str, version: str, package: Path) -> None:
     compiled = package / "__pycache__" / f"__init__.cpython-{version.replace('.', '')}.pyc"
     if compiled.exists() or not (package / "__init__.py").exists() or not os.access(package, os.W_OK):
         return
+    code = f"import {package.name}, {_LOADED_LATER.get(package.name, 'sys')}"
     with scratch_folder() as home, suppress(subprocess.TimeoutExpired):
         subprocess.run(
-            [
-                os.path.abspath(shutil.which(program) or program),
-                "-E",
-                "-c",
-                f"import {package.name}, {_LOADED_LATER.get(package.name, 'sys')}",
-            ],
+            [os.path.abspath(shutil.which(program) or program), "-E", "-c", code],
             cwd=home,
             env={**os.environ, "KERAS_HOME": str(home), "MPLCONFIGDIR": str(home)},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_COMPILE_SECONDS,
         )
-
-
-def _write_environment(folder: Path, site: Path, executable: Path, version: str) -> None:
-    shutil.copytree(
-        _GUEST, site / "_qgrade", ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile
-    )
-    (folder / "pyvenv.cfg").write_text(
-        f"home = {executable.parent}\ninclude-system-site-packages = false\n", "utf-8"
-    )
-    (folder / "bin").mkdir()
-    (folder / "bin" / "pip").write_text('#!/bin/sh\nexec "${0%/*}/python" -m pip "$@"\n')
-    (folder / "bin" / "python").symlink_to(executable)
-    for command in ("python", "pip"):
-        # A script may name the version that its author has.
-        for suffix in {"3", version, *(f"3.{minor}" for minor in range(8, 16))}:
-            (folder / "bin" / (command + suffix)).symlink_to(command)
-
-
-def _link_packages(site: Path, files: list[Path]) -> list[Path]:
-    """Returns the compiled files of lone modules, which lie in a __pycache__ that all of them share."""
-    modules = [file for file in files if file.suffix == ".py"]
-    compiled = [path for module in modules for path in module.parent.glob(f"__pycache__/{module.stem}.*.pyc")]
-    (site / "__pycache__").mkdir()
-    for folder, targets in ((site, files), (site / "__pycache__", compiled)):
-        for name, target in {target.name: target for target in reversed(targets)}.items():
-            (folder / name).symlink_to(target)
-    return compiled

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,8 @@ class Toolchains(NamedTuple):
 
 @cache
 def _toolchains(grader_path: str) -> Toolchains:
+    if sys.platform == "win32":  # a tool's libraries may be anywhere on it, and nothing is isolated
+        return Toolchains(tuple(grader_path.split(os.pathsep)), ())
     path, prefixes = [], [Path("/"), Path("/usr"), Path("/usr/local")]
     for folder in dict.fromkeys([*grader_path.split(os.pathsep), *_SYSTEM_PATH]):
         # A version manager's shims need the user's own settings, which the sandbox does not have.
@@ -43,6 +46,20 @@ def toolchains() -> Toolchains:
 
 def locate_tool(name: str) -> str | None:
     return shutil.which(name, path=os.pathsep.join(toolchains().path))
+
+
+def gits_bash() -> Path | None:
+    """On Windows. Git's installer puts only git on PATH, and the `bash` there may be WSL's."""
+    git = shutil.which("git")
+    homes = [
+        *(Path(git).resolve().parents[1:3] if git else ()),
+        Path(os.path.expandvars("%PROGRAMFILES%/Git")),
+        Path(os.path.expandvars("%LOCALAPPDATA%/Programs/Git")),
+    ]
+    for folder in (*(home / "usr" / "bin" for home in homes), *map(Path, toolchains().path)):
+        if (folder / "bash.exe").exists() and (folder / "msys-2.0.dll").exists():
+            return folder / "bash.exe"
+    return None
 
 
 def find_tool(name: str) -> bool:

@@ -69,6 +69,8 @@ class Workspace:
     def over_limit(self, unnamed: Iterable[os.stat_result] = ()) -> bool:
         """`unnamed` are files that were deleted but are still open."""
         room = self.max_bytes - sum(map(_cost, unnamed))
+        if sys.platform == "win32":  # which cannot open a folder
+            return _size_by_name(self.folder) > room
         return _room_left(str(self.folder), None, room, 0) < 0
 
     def require_room(self, *, complained: bool = False) -> None:
@@ -89,6 +91,15 @@ class Workspace:
 
 def _cost(status: os.stat_result) -> int:
     return max(status.st_size, _BLOCK)
+
+
+def _size_by_name(folder: Path) -> int:
+    size = 0
+    for parent, folders, files in os.walk(folder):
+        for name in (*folders, *files):
+            with suppress(OSError):
+                size += _cost(os.lstat(os.path.join(parent, name)))
+    return size
 
 
 def _room_left(name: str, parent: int | None, room: int, depth: int) -> int:

@@ -4,7 +4,6 @@ import pytest
 
 from qgrader.builds.commands import for_cmd, spellings
 from qgrader.builds.script import Script
-from qgrader.errors import GraderError
 
 HERE = 'DIR=$( cd "$( dirname "$0" )" && pwd )'
 
@@ -37,13 +36,8 @@ def windows(monkeypatch):
 
 def test_on_windows_cmd_runs_a_batch_file_and_bash_the_rest(windows):
     batch, bash = Script("src/build.bat", "", is_batch=True), Script("src/build.bash", "")
-    assert (batch.invocation("cmd"), batch.invocation("bash")) == (
-        r".\build.bat",
-        r"cmd //d //c '.\build.bat'",
-    )
-    assert bash.invocation("bash").endswith(" build.bash")
-    with pytest.raises(GraderError, match="Git for Windows"):
-        bash.invocation("cmd")
+    assert (batch.shell, batch.invocation) == ("cmd", r".\build.bat")
+    assert bash.shell == "bash" and bash.invocation.endswith(" build.bash")
 
 
 def test_a_command_as_cmd_spells_it(windows):

@@ -120,7 +120,7 @@ def test_all_of_this_holds_for_an_ordinary_user():
     if not os.path.exists(python):
         pytest.skip("needs this version of Python where every user can read it")
     packages = ["pytest", "hypothesis", "numpy", "msgspec", "landlockpy", "jinja2", "charset_normalizer"]
-    alike = "end_to_end or busy_machine or floods or idle or promise or stream_is_cut or scratch_folder"
+    alike = "end_to_end or busy_machine or floods or idle or promise or stream_is_cut"
     with TemporaryDirectory() as folder:
         site = Path(folder, "site-packages")
         site.mkdir()

@@ -99,6 +99,7 @@ def test_what_gvisor_lacks_leaves_it_reduced(sandbox, run, tmp_path, pretend):
     environment = Environment(packages=(), python="/usr/bin/python3")
     assert sandbox(environment=environment).isolation == "reduced"
     assert_contained(run, tmp_path, environment=environment)
+    assert run("echo warned > /dev/stderr", environment=environment).stderr == "warned\n"
     assert run("sleep 9", seconds=0.1, environment=environment).reason == "time"
 
     lacking.add("capset")  # which it is not safe to do without

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from typing import Any
 
+_HERE = os.path.dirname(__file__)
 _NOTES = os.environ.get("QGRADE_NOTES")
 _MANY_OBJECTS = 10_000
 
@@ -29,8 +30,9 @@ def _note(action: Any, name: str) -> None:
 class _Finder:
     """Finds what Python's own finder would, and sees to promised packages on the way."""
 
-    def __init__(self, sites: tuple[str, ...], missing: list[str]) -> None:
-        self._sites, self._missing = sites, missing
+    def __init__(self, elsewhere: dict[str, str], missing: list[str]) -> None:
+        self._elsewhere, self._missing = elsewhere, missing
+        self._sites = (os.path.dirname(_HERE), *elsewhere.values())
         self._importing = False
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
@@ -40,6 +42,8 @@ class _Finder:
             builtin = vars(__import__("_multiprocessing"))
             builtin.update(SemLock=semaphores.SemLock, sem_unlink=semaphores.unlink)
         spec = PathFinder.find_spec(name, path, target)
+        if spec is None and name in self._elsewhere:
+            spec = PathFinder.find_spec(name, [self._elsewhere[name]], target)
         if self._importing:
             return spec
         if spec is None and name.lower() in self._missing:
@@ -69,11 +73,14 @@ class _Finder:
         loader.exec_module = exec_module
 
 
-def install(sites: tuple[str, ...], missing: list[str]) -> None:
-    """`sites` hold the promised packages. `missing` are promised too, but this machine lacks them."""
+def install(elsewhere: dict[str, str], missing: list[str]) -> None:
+    """`elsewhere` has the folder of each promised package that is not linked. `missing` are not installed."""
     if type(sys.meta_path[sys.meta_path.index(PathFinder) - 1]) is _Finder:
         return  # Python reads a virtual environment's .pth files twice
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder(sites, missing))
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder(elsewhere, missing))
     if sys.argv[:1] == ["-m"]:
         # `python -m pip` and its like get stand-ins that need no network.
-        sys.path.insert(0, os.path.join(os.path.dirname(__file__), "commands"))
+        sys.path.insert(0, os.path.join(_HERE, "commands"))
+    elif os.path.basename(sys.executable).lower() in ("pip.exe", "pip3.exe"):
+        pip = [os.path.join(os.path.dirname(sys.executable), "python.exe"), "-m", "pip"]
+        os._exit(__import__("subprocess").call(pip + sys.argv))

@@ -1,8 +1,10 @@
 """Puts the Linux safeguards together: a user id, Landlock and seccomp."""
 
 import os
+import re
 import resource
 import socket
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -83,9 +85,10 @@ class Guard:
             # The kernel counts all of a user's tasks, so other jobs must have room beside this one.
             max_tasks += int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2]) + 4096
         else:
-            for stream in (1, 2):
-                with suppress(OSError):  # only `echo > /dev/stderr` needs it, and gVisor may refuse
-                    os.fchown(stream, cell.user, cell.user)
+            for stream in (0, 1, 2):  # for those who open /dev/stdin or /dev/stderr; gVisor may refuse
+                with suppress(OSError):
+                    if stat.S_ISFIFO(os.fstat(stream).st_mode):
+                        os.fchmod(stream, 0o666)
         ceiling = resource.getrlimit(resource.RLIMIT_NPROC)[1]
         max_tasks = max_tasks if ceiling == resource.RLIM_INFINITY else min(max_tasks, ceiling)
         resource.setrlimit(resource.RLIMIT_NPROC, (max_tasks, max_tasks))
@@ -126,17 +129,20 @@ class Guard:
         if policy.supervised:
             return
         abi, refused = policy.landlock_abi, ending.says("Operation not permitted")
+        streams = "in|out|err" if ending.exit_code else "in|out"  # a lost warning harms nobody
+        closed = rf"/dev/std({streams})\W+Permission denied|denied: '/dev/std({streams})"
         needs = {
             "move a file to another folder": abi == 1 and ending.says("cross-device link"),
             "shorten a file by its name": abi in (1, 2) and refused and ending.says("truncate"),
             "send a signal": abi < 6 and not policy.own_user and refused and ending.says("kill"),
             "load TensorFlow": abi and policy.tensorflow and ending.says("Check failed: -1 != fd"),
+            "open a standard stream by its name": re.search(closed, ending.stdout + ending.stderr),
             "start SDL's joysticks": ending.exit_code and ending.says("Could not initialize UDEV"),
         }
         for need in filter(needs.get, needs):
             raise GraderError(
                 f"The submission needs to {need}. The sandbox cannot allow that here, "
-                "because this machine does not let it supervise system calls.",
+                "because this machine or container lacks some system calls.",
                 "Grade it outside this container. For code that you wrote yourself, use --no-sandbox.",
             )
 

@@ -12,11 +12,15 @@ VERSION = f"{sys.version_info[0]}.{sys.version_info[1]}"
 
 
 def add_packages(_builder: object, context: SimpleNamespace) -> None:
-    site = os.path.join(context.env_dir, "lib", f"python{VERSION}", "site-packages")
+    library = "Lib" if os.name == "nt" else f"lib/python{VERSION}"
+    site = os.path.join(context.env_dir, library, "site-packages")
     with open(os.path.join(site, "_qgrade.pth"), "w", encoding="utf-8") as file:
         file.write(f"import site; site.addsitedir({SITE!r})\n")
     for name in ("pip", "pip3", f"pip{VERSION}"):
-        shutil.copy(os.path.join(SITE, "../../../bin/pip"), os.path.join(context.bin_path, name))
+        if os.name == "nt":
+            shutil.copy(context.env_exe, os.path.join(context.bin_path, f"{name}.exe"))
+        else:
+            shutil.copy(os.path.join(SITE, "../../../bin/pip"), os.path.join(context.bin_path, name))
 
 
 # Whoever imports venv gets the real one, with these changes.
