@@ -3,7 +3,7 @@
     python benchmarks/submissions.py FOLDER COUNT
 
 Each part of the program is drawn from several ways to write it, and each student has statistics of their
-own. The network is the reference's, with every hidden unit split in two, shuffled and disturbed.
+own. The network is the reference's, with every hidden unit split unevenly in two, shuffled and disturbed.
 """
 
 import json
@@ -53,7 +53,8 @@ def _model(generator):
 
     weights = disturbed(np.array(first["weights"])[units] * signs[:, None])
     bias = disturbed(np.array(first["bias"])[units] * signs)
-    shares = signs / np.bincount(units)[units]
+    shares = generator.uniform(0.2, 1, 32)
+    shares *= signs / np.bincount(units, shares)[units]
     return [
         {"type": "linear", "units": 32, "weights": weights, "bias": bias},
         {"type": activation["type"], "units": 32},

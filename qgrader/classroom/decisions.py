@@ -9,7 +9,7 @@ import msgspec
 
 from qgrader.classroom.jobs import Options
 from qgrader.classroom.overrides import Said, Seen, Value
-from qgrader.classroom.roll import Roll, Team
+from qgrader.classroom.roll import NO_SUBMISSION, Roll, Team
 from qgrader.classroom.sheets import BadCells, spell_cell
 from qgrader.classroom.works import UNKNOWN
 from qgrader.text import listed, printable
@@ -79,7 +79,7 @@ class Decisions:
     def scored(self) -> list[str]:
         """Those who were given a score with nothing handed in."""
         held = (self.last([one], "score") for one in self._places.get("score", {}))
-        return [found.id for found in held if found and found.work == "none"]
+        return [found.id for found in held if found and found.work == NO_SUBMISSION]
 
     def rename(self, old: str, new: str, fingerprint: str) -> None:
         """Move what was decided about this work."""
@@ -170,7 +170,7 @@ def _is_repeated(cell: Said, history: list[Decision]) -> bool:
 
 def _is_news(cell: Said, earlier: Decision) -> bool:
     """Whether the cell was filled in with other work or another score in sight."""
-    if cell.seen is None:
+    if cell.seen is None or cell.seen.work == UNKNOWN:
         return False
     other_score = cell.column == "accept" and cell.seen.status and cell.seen.score != earlier.accepted
     return bool(other_score) or (cell.seen.work, cell.seen.total) != (earlier.work, earlier.total)

@@ -14,9 +14,8 @@ from qgrader import __version__
 from qgrader.classroom.jobs import result_of
 from qgrader.classroom.output import OutputFolder, mark_of
 from qgrader.classroom.pages import render_student
-from qgrader.classroom.platforms import PLAIN
-from qgrader.classroom.platforms.canvas import CANVAS
-from qgrader.classroom.platforms.moodle import MOODLE, feedback_name
+from qgrader.classroom.platforms import CANVAS, MOODLE, PLAIN
+from qgrader.classroom.platforms.moodle import feedback_name
 from qgrader.classroom.roll import Roll, Team
 from qgrader.classroom.rows import Row
 from qgrader.classroom.store import Kept, Record, ResultStore

@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from qgrader.classroom.names import loose_id
-from qgrader.classroom.platforms import PLAIN, PLATFORMS, Layout, Platform, rows_of_groups
-from qgrader.classroom.platforms.moodle import MOODLE
+from qgrader.classroom.platforms import MOODLE, PLAIN, PLATFORMS, Layout, Platform, rows_of_groups
 from qgrader.classroom.rows import Row
 from qgrader.classroom.sheets import FORMULA_START, Sheet, plain_title, read_number, read_sheets, spell_number
 from qgrader.classroom.works import Work
@@ -16,6 +15,7 @@ from qgrader.text import listed, plural, printable
 
 _NEW_TITLE = "qgrade"
 _EMPTY = ("", "needs grading")  # the latter is Blackboard's
+_NOBODY = ("", "total", "sum", "average", "mean", "median")  # under a roster of one's own
 _TITLE_DETAILS = re.compile(r" \(\d+\)$| \[[^\]]*\] *(\|\d+)?$| Points Grade.*")
 _MAX_LISTED = 50
 
@@ -24,6 +24,8 @@ class Gradebook:
     def __init__(self, path: Path, column: str | None = None, filled_before: str | None = None) -> None:
         self._path = path
         self._sheet, self._layout, self.platform = _open(path)
+        if not any(any(cells.values()) for cells in self._layout.ids.values()):
+            raise UsageError(f"{path} has no students.", "Export the gradebook again, with the whole class.")
         self.is_worksheet = self._layout.worksheet
         self.notices: list[str] = []
         self._column = self._choose_column(column, filled_before)
@@ -57,13 +59,16 @@ class Gradebook:
                     found[key].append(one)
         return found
 
-    def add_times(self, work: Work, student_id: str, *, is_current: bool) -> None:
-        """A worksheet's times are those of the latest download, which a stored work need not be from."""
+    def add_times(self, work: Work, student_id: str) -> bool:
+        """False if the worksheet has a later time than this work is known to have: that of other work."""
         row = self._rows.get(student_id)
-        if row is not None and work.platform == self.platform.name == MOODLE.name:
-            work.extension = self._layout.extensions.get(row, work.extension)
-            if is_current or not work.time:
-                work.time, work.late = self._layout.times.get(row, work.time), row in self._layout.late
+        if row is None or not work.platform == self.platform.name == MOODLE.name:
+            return True
+        work.extension = self._layout.extensions.get(row, work.extension)
+        time = self._layout.times.get(row)
+        if not work.time or (time and work.has_old_time):
+            work.time, work.late = time, row in self._layout.late
+        return not (time and work.time and time > work.time)
 
     def annotate(self, row: Row) -> None:
         """Add the student's name, or why there is no place for their grade."""
@@ -200,7 +205,8 @@ class Gradebook:
         claimed = {row for key in claimants for row in rows_by_key.get(key, [])}
         for row, text in self._usual.items():
             student_id = printable(text)
-            if text and row not in claimed and student_id not in students and student_id not in self._rows:
+            is_taken = row in claimed or student_id in students or student_id in self._rows
+            if not is_taken and plain_title(text) not in _NOBODY:
                 self._rows[student_id] = row
                 self.absent.append(student_id)
 

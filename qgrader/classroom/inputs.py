@@ -6,13 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from qgrader.assignment import Assignment
 from qgrader.classroom.decisions import DECISIONS_FILE, Decision, Decisions, refuse_disagreements
 from qgrader.classroom.download import Download, check_output_place, open_download
 from qgrader.classroom.gradebook import Gradebook
-from qgrader.classroom.jobs import Job, copy_work, result_of
 from qgrader.classroom.memory import (
     MEMORY_FILE,
     NO_SEED,
@@ -28,7 +25,7 @@ from qgrader.classroom.overrides import Said, Seen, read_overrides
 from qgrader.classroom.profiles import Profile, starter_profile
 from qgrader.classroom.roll import NO_SUBMISSION, Roll
 from qgrader.classroom.sheets import BadCells
-from qgrader.classroom.store import Kept, Record, ResultStore
+from qgrader.classroom.store import Record, ResultStore
 from qgrader.classroom.tables import UNCLAIMED
 from qgrader.classroom.upgrade import RELEASE, OldFolder
 from qgrader.classroom.works import Work, gather_works, merge_works
@@ -117,7 +114,6 @@ class Inputs:
         self.notices = [f"{name} {UNCLAIMED}." for name in download.unclaimed] + download.notices
         self.records: dict[str, Record] = {}  # by the work's id
         self._old = OldFolder(folder, self.store, self.decisions)
-        self._adopted: list[Work] = []
         self._forgotten: list[str] = []
 
         source = printable(str(request.source.resolve()))
@@ -154,10 +150,9 @@ class Inputs:
         for name in self._forgotten:
             self.store.forget(name)
         folder.remember(MEMORY_FILE, self.memory)
-        if self._adopted:
-            self._old.make_private()
-        for work in self._adopted:
-            self.records[work.id] = self._save_adopted(work, self.records[work.id])
+        for one in self._old.adopted & self.records.keys():
+            work = self.memory.works[one]
+            self.records[one] = self._old.save(work, self.records[one], self.files.get(one), self.assignment)
 
     def save_decisions(self) -> None:
         self.folder.remember(DECISIONS_FILE, self.decisions.log)
@@ -199,7 +194,6 @@ class Inputs:
             record = self.store.load(work.folder)
             if record and record.key and (not record.work or work.id in given):
                 record = self._old.adopt(work, record, given.get(work.id), self.assignment, memory)
-                self._adopted.append(work)
             if record:
                 self.records[work.id] = record
         memory.works, outdated = merge_works(stored, given, self.files)
@@ -208,7 +202,6 @@ class Inputs:
             for one, record in self.records.items()
             if one in memory.works and record.work == memory.works[one].fingerprint
         }
-        self._adopted = [memory.works[work.id] for work in self._adopted if work.id in self.records]
         if self.request.platform:
             memory.platforms[source] = self.request.platform
         if unsure := [one for one in self._old.unsure if one in self.files]:
@@ -269,10 +262,15 @@ class Inputs:
             if work.group:  # its number may be some student's too
                 self.decisions.rename(work.id, labels[work.group], work.fingerprint)
         self.decisions.former = roll.former
-        if self.book and request.gradebook:
-            for work in memory.works.values():
-                member = roll.team_of[labels[work.group]].members[0] if work.group else work.id
-                self.book.add_times(work, member, is_current=work.id in self.files)
+        newer = []
+        for work in memory.works.values() if request.gradebook else ():
+            member = roll.team_of[labels[work.group]].members[0] if work.group else work.id
+            newer += [member] if self.book and not self.book.add_times(work, member) else []
+        if newer:
+            self.notices.append(
+                f"The worksheet shows that {listed(newer)} handed in again since the work that was graded, "
+                "whose time still counts. Download their work again."
+            )
         return roll
 
     def _shown(self, student_id: str) -> Seen | None:
@@ -284,13 +282,3 @@ class Inputs:
         if not (record := self.records.get(team.work.id)):
             return None
         return Seen.of(record.work, record.total, record.verdict.status, record.verdict.score)
-
-    def _save_adopted(self, work: Work, record: Record) -> Record:
-        if work.id in self.files:
-            job = Job(student=work.id, assignment=self.assignment)
-            record = self.store.with_copies(work, record, copy_work(job, self.files[work.id]))
-        if record.stamp:
-            return self.store.update(work, record)
-        result = result_of(self._old.report(record))
-        verdict = replace(record.verdict, findings=result.verdict.findings, waived=result.verdict.waived)
-        return self.store.update(work, replace(record, verdict=verdict), Kept(result.report, result.page))

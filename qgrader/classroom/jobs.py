@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from qgrader import __version__
 from qgrader.activations import Activation
-from qgrader.archives import Submission, unpack
+from qgrader.archives import Submission
 from qgrader.assignment import Assignment
 from qgrader.classroom.profiles import make_profile
-from qgrader.classroom.staging import copies_for_staff, stage
-from qgrader.errors import GraderError, SubmissionError, as_grader_error
+from qgrader.classroom.staging import copies_for_staff, stage, unpack_layers
+from qgrader.errors import GraderError, as_grader_error
 from qgrader.games.lookup import game_for
 from qgrader.grading import GATES, grade_submission
 from qgrader.models import find_models
@@ -100,7 +100,8 @@ def run_job(job: Job, files: dict[str, Path], hidden: tuple[Path, ...] = ()) -> 
             if report.status == "error":
                 return result
             try:
-                return _with_extras(result, report, job, files, _unpacked(source, scratch, job), grade)
+                layers = unpack_layers(source, scratch, job.assignment)
+                return _with_extras(result, report, job, files, layers, grade)
             except Exception as error:  # worth a remark to staff, but it must not cost the student a grade
                 remark = printable(f"Not compared with the class: {as_grader_error(error).message}")
                 return replace(
@@ -114,7 +115,7 @@ def copy_work(job: Job, files: dict[str, Path]) -> dict[str, bytes]:
     """The copies alone, for a result that was stored without them. Nothing is run."""
     with scratch_folder() as scratch:
         source, _ = stage(files, scratch, job.assignment)
-        return copies_for_staff(files, _unpacked(source, scratch, job), ())
+        return copies_for_staff(files, unpack_layers(source, scratch, job.assignment), ())
 
 
 def failed_job(job: Job, fault: GraderError) -> Result:
@@ -177,23 +178,16 @@ def _grade(
     )
 
 
-def _unpacked(source: Path, scratch: Path, job: Job) -> Submission | None:
-    try:
-        rules = job.assignment
-        return unpack(source, scratch / "unpacked", rules.archive, bare_model=not rules.runs_code)
-    except SubmissionError:
-        return None
-
-
 def _with_extras(
     result: Result,
     report: Report,
     job: Job,
     files: dict[str, Path],
-    unpacked: Submission | None,
+    layers: list[Submission],
     grade: Callable[[Options], Report],
 ) -> Result:
-    copies = copies_for_staff(files, unpacked, {finding.path for finding in report.findings if finding.path})
+    unpacked = layers[-1] if layers else None
+    copies = copies_for_staff(files, layers, {finding.path for finding in report.findings if finding.path})
     trials = list(_trials(report, {}, job, unpacked, grade, time.monotonic())) if unpacked else []
     return replace(
         result,

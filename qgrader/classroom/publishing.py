@@ -13,7 +13,7 @@ from qgrader.classroom.inputs import Inputs
 from qgrader.classroom.output import OutputFolder, mark_of
 from qgrader.classroom.overrides import manual_columns
 from qgrader.classroom.pages import render_index
-from qgrader.classroom.platforms.canvas import CANVAS
+from qgrader.classroom.platforms import CANVAS
 from qgrader.classroom.profiles import Profile
 from qgrader.classroom.roll import Team
 from qgrader.classroom.rows import Overview, Row

@@ -10,14 +10,14 @@ import msgspec
 
 from qgrader.classroom.gradebook import Gradebook
 from qgrader.classroom.names import folder_name, loose_id
-from qgrader.classroom.platforms import PLAIN
-from qgrader.classroom.platforms.moodle import MOODLE
+from qgrader.classroom.platforms import MOODLE, PLAIN
 from qgrader.classroom.sheets import BadCells, open_table
 from qgrader.classroom.works import Work
 from qgrader.errors import UsageError
 from qgrader.text import listed, printable
 
 NO_SUBMISSION = "none"
+HOW_TO_DROP = "To drop one, remove it from the input and delete its folder in students/."
 
 
 class Team(msgspec.Struct, kw_only=True, gc=False):
@@ -27,6 +27,7 @@ class Team(msgspec.Struct, kw_only=True, gc=False):
     group: str = ""
     members: list[str]
     work: Work | None = None
+    others: tuple[str, ...] = ()  # members who handed in something else
     doubts: tuple[str, ...] = ()
 
     @property
@@ -170,30 +171,24 @@ def _teams(ids: list[str], works: dict[str, Work], groups: dict[str, str]) -> li
     taken = set(map(loose_id, ids))
     for group in dict.fromkeys([*members, *handed_in]):
         label = f"group {group}" if loose_id(group) in taken or group.isdecimal() else group
-        latest, doubts = _latest(handed_in[group])
+        team = Team(id=label, group=group, members=members[group] or [label])
+        if handed_in[group]:
+            _take_latest(team, handed_in[group])
         if not members[group]:
-            doubts += ("The worksheet has no single group of this name, so enter the grades by hand.",)
-        teams.append(
-            Team(id=label, group=group, members=members[group] or [label], work=latest, doubts=doubts)
-        )
+            team.doubts += ("The worksheet has no single group of this name, so enter the grades by hand.",)
+        teams.append(team)
     return teams
 
 
-def _latest(works: list[Work]) -> tuple[Work | None, tuple[str, ...]]:
-    if not works:
-        return None, ()
-
+def _take_latest(team: Team, works: list[Work]) -> None:
     def when(work: Work) -> tuple[datetime, int]:
         return work.time or datetime.min, work.order
 
-    latest = max(works, key=when)
-    others = [
-        work.id
-        for work in works
-        if work.contents != latest.contents and when(work) in (when(latest), (datetime.min, 0))
-    ]
-    doubt = (
-        f"{latest.id}'s work was graded, but {listed(others)} of this group handed in other work. No time "
-        "tells which is the latest. To drop one, remove it from the input and delete its folder in students/."
-    )
-    return latest, (doubt,) if others else ()
+    team.work = latest = max(works, key=when)
+    others = [work for work in works if work.contents != latest.contents]
+    team.others = tuple(work.id for work in others)
+    if rivals := [work.id for work in others if when(work) in (when(latest), (datetime.min, 0))]:
+        team.doubts = (
+            f"{latest.id}'s work was graded, but {listed(rivals)} of this group handed in other work, and "
+            f"no time tells which is the latest. {HOW_TO_DROP}",
+        )

@@ -6,9 +6,8 @@ from math import ceil
 from qgrader.assignment import Assignment
 from qgrader.classroom.decisions import Decisions
 from qgrader.classroom.overrides import Seen, manual_columns
-from qgrader.classroom.platforms.canvas import CANVAS
-from qgrader.classroom.platforms.moodle import MOODLE
-from qgrader.classroom.roll import Team
+from qgrader.classroom.platforms import CANVAS, MOODLE
+from qgrader.classroom.roll import HOW_TO_DROP, Team
 from qgrader.classroom.rows import Choice, Line, Row
 from qgrader.classroom.store import Record
 from qgrader.classroom.works import Work
@@ -63,6 +62,18 @@ class Settler:
                 f"This is the latest of {work.attempts} attempts{lacking}. It may only add to an earlier "
                 "one: if so, put the files together in the unpacked download and run again."
             )
+        if team.others and verdict.status == "rejected" and not team.doubts:
+            doubts.append(
+                f"This is {work.id}'s upload, the group's latest, but it may only add to that of "
+                f"{listed(team.others)}. {HOW_TO_DROP}"
+            )
+        for column in ("command", "activation", "model") if verdict.score != self._total else ():
+            found = self._decisions.holding(team, team.id, column)
+            if found and not found.is_for(team):
+                doubts.append(
+                    f"The {column} `{found.value}` was given for earlier work, and may have cost this work "
+                    "points. Write `clear` there, or `accept`."
+                )
         if record.options != self._decisions.options(team):
             doubts.append(f"A decision needs this work to be graded again. {again}")
         if record.total != self._total:
@@ -87,6 +98,11 @@ class Settler:
                     row, f"This may be late, but {lack}. Nothing was taken off: `accept`, with any `adjust`."
                 )
             return None
+        if rules and work.has_old_time:
+            _hold(
+                row,
+                "This work is new, but has the time of the last. Export the worksheet again, or `accept`.",
+            )
         over = work.time - due - timedelta(minutes=rules.grace_minutes if rules else 0)
         row.late = over > timedelta() or (work.late and not rules and not extension)
         if not (rules and row.late):

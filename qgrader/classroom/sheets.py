@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -161,6 +162,9 @@ def plain_title(title: str) -> str:
 
 def read_number(text: str) -> float | None:
     """A number with either decimal mark. None for anything else, and for 1,234, which could be two things."""
+    text = unicodedata.normalize("NFKC", text)
+    if re.fullmatch(r"\d([.,]\d+)?[eE][-+]\d\d", text):
+        return float(text.replace(",", "."))
     match = _NUMBER.fullmatch(text)
     if not text or not match or re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         return None

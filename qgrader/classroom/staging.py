@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from qgrader.archives import Submission, unpack
@@ -91,11 +93,22 @@ def _is_packed_folder(path: Path, rules: ArchiveRules) -> bool:
         return True  # a broken one, which the student should be told of
 
 
+def unpack_layers(source: Path, scratch: Path, assignment: Assignment) -> list[Submission]:
+    """The last is what was graded. Before it comes an archive around it, which may hold the report."""
+    layers: list[Submission] = []
+    opened = partial(unpack, source, rules=assignment.archive, bare_model=not assignment.runs_code)
+    with suppress(SubmissionError):
+        layers.append(opened(scratch / "outer", unwrap=False))
+        if sum(not is_document(name) for name in layers[0].files) <= 1:
+            layers.append(opened(scratch / "inner"))
+    return layers
+
+
 def copies_for_staff(
-    files: dict[str, Path], unpacked: Submission | None, relevant: Collection[str]
+    files: dict[str, Path], unpacked: list[Submission], relevant: Collection[str]
 ) -> dict[str, bytes]:
     """The source and the documents, those beside an archive too. What findings name comes first."""
-    found = {name: unpacked.root / name for name in unpacked.files} if unpacked else {}
+    found = {name: layer.root / name for layer in unpacked for name in layer.files}
     for name, path in files.items():
         for file in _files_under(path):
             inner = name if file == path else file.relative_to(path).as_posix()

@@ -19,13 +19,13 @@ from msgspec.structs import asdict, replace
 from qgrader.activations import Activation
 from qgrader.assignment import FIRST_RUBRIC, Assignment, Points
 from qgrader.classroom.decisions import EARLIER_RELEASE, Decision, Decisions
-from qgrader.classroom.jobs import Options
+from qgrader.classroom.jobs import Job, Options, copy_work, result_of
 from qgrader.classroom.memory import Memory
 from qgrader.classroom.names import folder_name
 from qgrader.classroom.output import OutputFolder
 from qgrader.classroom.sheets import open_table
-from qgrader.classroom.store import Record, ResultStore
-from qgrader.classroom.works import UNKNOWN, Work, fingerprint_of
+from qgrader.classroom.store import Kept, Record, ResultStore
+from qgrader.classroom.works import UNKNOWN, Files, Work, fingerprint_of
 from qgrader.errors import UsageError
 from qgrader.results import CheckResult, Report
 
@@ -51,6 +51,7 @@ class _Decisions(msgspec.Struct):
 class OldFolder:
     def __init__(self, output: OutputFolder, store: ResultStore, decisions: Decisions) -> None:
         self._output, self._store, self._decisions = output, store, decisions
+        self.adopted: set[str] = set()
         self.unsure: list[str] = []  # who had overrides, of which a `command` or an `activation` may be lost
         self._old = _Decisions()
         with suppress(OSError, msgspec.DecodeError):
@@ -100,7 +101,7 @@ class OldFolder:
             job |= {"waive_hygiene": chosen.waive_hygiene, "sandbox": sandbox, "version": RELEASE}
             if hashlib.sha256(fingerprint.encode() + msgspec.json.encode(job)).hexdigest() == record.key:
                 self._learn_fingerprint(work, fingerprint)
-                self._import(work.id, msgspec.to_builtins(chosen))
+                self._import(work.id, msgspec.to_builtins(chosen), work=fingerprint)
                 return replace(record, key="", options=chosen, sandbox=sandbox)
         return None
 
@@ -109,6 +110,7 @@ class OldFolder:
     ) -> Record:
         """One that cannot be identified yet keeps its hash, and stands until its student's work is given."""
         found = self.identify(work, record, given, assignment)
+        self.adopted.add(work.id)
         graded_by = self._with_its_points(assignment, record)
         rules = memory.learn(graded_by) if found else record.rules
         if not found and work.id in self._old.last_given:
@@ -141,11 +143,19 @@ class OldFolder:
             checks=[CheckResult("archive", "skipped", 0, 0, "The report of this result was edited")],
         )
 
-    def make_private(self) -> None:
+    def save(self, work: Work, record: Record, files: Files | None, assignment: Assignment) -> Record:
+        """Store an adopted result with what today's have: copies of the work, and a report of our own."""
+        if files is not None:
+            job = Job(student=work.id, assignment=assignment)
+            record = self._store.with_copies(work, record, copy_work(job, files))
+        if record.stamp:
+            return self._store.update(work, record)
         for name in ("students", "similarity", "gradebook.csv"):
-            path = self._output.root / name
-            if path.is_dir() or self._output.is_ours(name):
+            if (path := self._output.root / name).exists():
                 path.chmod(path.stat().st_mode & 0o700)
+        result = result_of(self.report(record))
+        verdict = replace(record.verdict, findings=result.verdict.findings, waived=result.verdict.waived)
+        return self._store.update(work, replace(record, verdict=verdict), Kept(result.report, result.page))
 
     def _with_its_points(self, assignment: Assignment, record: Record) -> Assignment:
         if not (report := self.report(record)).max_score:

@@ -11,7 +11,7 @@ from qgrader.archives import digest
 from qgrader.classroom.download import Download
 from qgrader.classroom.names import folder_name, is_archive_name, is_project_file, loose_id
 from qgrader.classroom.output import mark_of
-from qgrader.classroom.platforms import PLAIN, Upload
+from qgrader.classroom.platforms import MOODLE, PLAIN, Upload
 from qgrader.text import listed, printable
 
 Files = dict[str, Path]  # by original name
@@ -31,6 +31,7 @@ class Work(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     contents: str = ""  # of the files alone
     replaced: tuple[str, ...] = ()  # the fingerprints of what it took the place of, from other inputs
     time: datetime | None = None  # by the course's own clock
+    time_before: datetime | None = None  # of the work that it replaced
     order: int = 0  # larger is later, where there are no times
     late: bool = False  # says the platform
     extension: datetime | None = None  # granted on the platform
@@ -40,6 +41,11 @@ class Work(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     left_behind: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
     group: str = ""  # if it is named for a group, and not for a person
+
+    @property
+    def has_old_time(self) -> bool:
+        """Whether its time may be from a worksheet that was exported before it came."""
+        return self.platform == MOODLE.name and self.time is not None and self.time == self.time_before
 
 
 def gather_works(download: Download, source: str) -> tuple[dict[str, Work], dict[str, Files]]:
@@ -146,7 +152,9 @@ def _carried_on(work: Work, before: Work) -> Work:
     work = replace(work, id=before.id, folder=before.folder, group=before.group, replaced=before.replaced)
     if work.platform == PLAIN.name:  # as when late work comes by mail
         work.name, work.feedback, work.known_as = before.name, before.feedback, before.known_as
-    if work.fingerprint == before.fingerprint:
+    is_same = work.fingerprint == before.fingerprint
+    work.time_before = before.time_before if is_same else before.time
+    if is_same:
         if not work.time:  # what a worksheet said still holds
             work.time, work.late, work.extension = before.time, work.late or before.late, before.extension
     elif work.source != before.source:

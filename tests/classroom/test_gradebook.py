@@ -106,6 +106,7 @@ def test_the_excused_stay_excused_and_changes_are_told(tmp_path):
 def test_the_gradebook_adds_names_and_the_absent(tmp_path):
     assert annotated(open_book(tmp_path, MOODLE, column=None), graded()).name == "Student One"
     assert open_book(tmp_path, CANVAS).absent == ["102"]
+    assert open_book(tmp_path, "id,Cart\n101,\n102,\nTotal,\n").absent == ["102"]
     assert open_book(tmp_path, CANVAS, ["ONE"]).absent == ["two"]
 
 
@@ -162,7 +163,16 @@ def test_a_gradebook_that_cannot_be_filled_says_why(tmp_path, text, column, mess
 
 @pytest.mark.parametrize(
     ("text", "number"),
-    [("9,5", 9.5), ("1,000.00", 1000), ("1.000,50", 1000.5), (".5", 0.5), ("1,234", None), ("", None)],
+    [
+        ("9,5", 9.5),
+        ("1,000.00", 1000),
+        ("1.000,50", 1000.5),
+        (".5", 0.5),
+        ("4.0E+01", 40),
+        ("８７．５", 87.5),
+        ("1,234", None),
+        ("", None),
+    ],
 )
 def test_numbers(text, number):
     assert read_number(text) == number

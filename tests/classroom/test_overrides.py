@@ -231,3 +231,10 @@ def test_the_students_page_follows_the_decision(course):
     (course.out / "students/a/report.json").write_text("mine")
     course.grade(decide="id,score\na,75\n")
     assert "<b>75</b>" in page() and (course.out / "students/a/report.json").read_text() == "mine"
+
+
+def test_a_command_for_earlier_work_is_questioned_where_points_were_lost(course):
+    assert course.grade({"a.zip": work(0.5)}, "id,command\na,./old\n").students[0].state == "ready"
+    assert course.grade({"a.zip": work(1)}).students[0].state == "ready"
+    assert "`./old` was given for earlier work" in course.grade({"a.zip": work(0.6)}).students[0].reasons[0]
+    assert course.grade(decide="id,command\na,clear\n").students[0].state == "ready"

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from qgrader.assignment import LateRules
 from qgrader.errors import UsageError
-from tests.classroom.helpers import QUICK, row_of, scores, states, table, work
+from tests.classroom.helpers import FULL, QUICK, row_of, scores, states, table, work, zipped
 
 DUE = datetime(2027, 3, 1, 23, 59)
 LATE = replace(QUICK, deadline=DUE, late=LateRules(percent_per_day=10, grace_minutes=15, max_percent=25))
@@ -136,6 +136,15 @@ def test_moodle_takes_times_from_the_worksheet_and_comments_into_it(course):
     assert (course.out / "gradebook.csv").read_text() == HEADER.format("") + rows.format(9, "Well done")
     assert list(course.feedback()) == ["Aa_1_assignsubmission_file/feedback.html"]
 
+    book.write_text(book.read_text().replace("Tuesday, 2", "Friday, 5"))
+    result = course.grade(gradebook=book)
+    assert scores(result)["1"] == 90 and "1 handed in again" in result.notices[0]
+    again = {"Aa_1_assignsubmission_file/hw.zip": work(0.8)}
+    stale = course.file("stale.csv", HEADER.format("") + rows.format("", ""))
+    assert states(course.grade(again, source="late", gradebook=stale))["1"] == (72, "held")
+    for given in (book, stale):
+        assert states(course.grade(source="late", gradebook=given))["1"] == (60, "ready")
+
 
 def test_a_groups_latest_work_counts_for_every_member(course):
     course.assignment = replace(LATE, manual={"report": 20})
@@ -196,3 +205,13 @@ def test_a_moodle_groups_number_is_never_a_participants(course):
     pages = course.feedback()
     assert sorted(pages) == [f"{name}_assignsubmission_file/feedback.html" for name in ("Blue_9", "Red_4")]
     assert not any("Bb" in page for page in pages.values())
+
+
+def test_a_report_from_another_member_does_not_replace_the_code_and_every_report_is_kept(grade, tmp_path):
+    wrapped = zipped({"code.zip": zipped(FULL | {"page.html": "<script>"}), "Report.PDF": "%PDF"})
+    files = {"one_101_1_hw.zip": zipped(FULL), "two_102_2_report.pdf": "%PDF", "three_103_3_all.zip": wrapped}
+    (tmp_path / "groups.csv").write_text("id,group\n101,Red\n102,Red\n")
+    result = grade(files, groups=tmp_path / "groups.csv")
+    assert states(result) == {"101": (0, "held"), "102": (0, "held"), "103": (100, "ready")}
+    kept = sorted(path.name for path in (tmp_path / "out" / row_of(result, "103").work).iterdir())
+    assert kept == ["Report.PDF", "build.bash.txt", "page.html.txt", "run.sh.txt"]
