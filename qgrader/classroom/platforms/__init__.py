@@ -7,7 +7,7 @@ from qgrader.classroom.platforms.canvas import CANVAS
 from qgrader.classroom.platforms.moodle import MOODLE, rows_of_groups
 from qgrader.classroom.platforms.plain import PLAIN
 
-__all__ = ["PLAIN", "PLATFORMS", "Layout", "Platform", "Upload", "rows_of_groups"]
+__all__ = ["CANVAS", "MOODLE", "PLAIN", "PLATFORMS", "Layout", "Platform", "Upload", "rows_of_groups"]
 
 # The most distinctive first: where two recognise as much, the earlier one is taken.
 PLATFORMS = (
