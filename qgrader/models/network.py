@@ -42,6 +42,13 @@ class Network(ABC):
         """Fill in the activations that the file left open, and no others."""
         return self
 
+    def is_copy_of(self, other: "Network") -> bool:
+        """Within one kind of network the weights must also be in the same places, or it plays differently."""
+        if type(self) is not type(other):
+            return self.fingerprint() == other.fingerprint()
+        ours, theirs = self.parameters(), other.parameters()
+        return len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs))
+
     def fingerprint(self) -> str:
         """Equal for the same weights in any format, orientation or order of units."""
         with np.errstate(over="ignore"):

@@ -100,6 +100,5 @@ def _named_by_staff(models: list[SavedModel], named: str) -> SavedModel:
 
 
 def _are_one_model(models: list[SavedModel]) -> bool:
-    if len(models) == 1:
-        return True
-    return len({model.network.fingerprint() if model.network else model.name for model in models}) == 1
+    first, *others = (model.network for model in models)
+    return all(first and other and other.is_copy_of(first) for other in others)

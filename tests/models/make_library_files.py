@@ -89,6 +89,10 @@ def object_files():
     memory = [(step, 1.0, False) for step in range(3)] * 150_000
     torch.save({"net": net.state_dict(), "loss": nn.CrossEntropyLoss(torch.ones(2))}, "state-and-loss.pt")
     torch.save({"net": net.state_dict(), "memory": memory}, "replay.pt")
+    torch.save(
+        {"a": net.state_dict(), "memory": memory, "b": sequential().state_dict()}, "split-by-replay.pt"
+    )
+    keep("split-by-replay.pt")
     for name in ("state-and-loss.pt", "replay.pt"):
         keep(name, net(X), "relu")
     torch.save({"target": net.state_dict(), "online": nn.ModuleList([sequential()])}, "target-only.pt")
@@ -181,10 +185,10 @@ def keras_files():
     keep("checkpoint.index")
 
     class Subclassed(keras.Model):
-        def __init__(self, order, units):
+        def __init__(self, made, order, units):
             super().__init__()
             self.order = order
-            for name, size in sorted(zip(order.split(), units, strict=True)):
+            for name, size in zip(made.split(), units, strict=True):
                 setattr(self, name, dense(size, "relu" if size > 2 else None))
 
         def call(self, x):
@@ -192,13 +196,14 @@ def keras_files():
                 x = getattr(self, name)(x)
             return x
 
-    for name, order, units, playable in [
+    for name, made, units, playable in [
         ("numbered", "fc1 fc2 fc3 out", (5, 5, 5, 2), True),
         ("sized", "start middle end", (6, 5, 2), True),
         ("worded", "first second third fourth out", (5, 5, 5, 5, 2), False),
-        ("unnamed", "start upper middle out", (5, 5, 5, 2), False),
+        ("unnamed", "start middle upper out", (5, 5, 5, 2), False),
     ]:
-        (model := Subclassed(order, units))(OBSERVATIONS)
+        order = made.replace("middle upper", "upper middle")
+        (model := Subclassed(made, order, units))(OBSERVATIONS)
         save(model, f"{name}.weights.h5", playable=playable, activation="relu")
     normalised = keras.Sequential([keras.Input((4,)), dense(5), keras.layers.BatchNormalization(), dense(2)])
     save(normalised, "batch-norm.h5", "batch-norm.weights.h5", playable=False)

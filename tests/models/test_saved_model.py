@@ -90,3 +90,14 @@ def test_the_game_then_the_source_then_staff_choose_the_model(tmp_path):
     naming = submission(tmp_path, {"main.py": "torch.load('a/best.pt')"})
     assert choose(models, naming, CART).name == "a/best.pt"
     assert choose(models, naming, CART, "a/last.pt").name == "a/last.pt"
+
+
+def test_copies_are_one_model_only_with_their_weights_in_the_same_places(tmp_path):
+    weights, silent = np.arange(8.0).reshape(4, 2), submission(tmp_path, {})
+    first, copy, swapped = (
+        SavedModel(name, Stack([Dense(matrix, None)]), None)
+        for name, matrix in {"a": weights, "b": weights.astype("f4"), "c": weights[:, ::-1]}.items()
+    )
+    assert choose([first, copy], silent, CART) is first
+    with pytest.raises(SubmissionError, match="2 saved models"):
+        choose([first, swapped], silent, CART)

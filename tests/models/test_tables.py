@@ -107,8 +107,9 @@ def test_a_table_that_cannot_play_says_why(tmp_path, content, code, cause):
 
 
 def test_a_networks_layer_is_not_taken_for_a_table(tmp_path):
-    network = load(tmp_path, written(np.savez, W1=np.eye(16), b1=np.ones(16), W2=Q, b2=np.ones(4)), LAKE)
-    assert network.needs_activation
+    by_position = written(np.savez, np.eye(16), np.ones(16), Q, np.ones(4))
+    for data in (by_position, written(np.savez, W1=np.eye(16), W2=Q)):
+        assert load(tmp_path, data, LAKE).needs_activation
 
 
 def test_stable_baselines_plays_a_numbered_game(tmp_path):

@@ -59,7 +59,7 @@ def read(path: Path) -> Network:
         else stack_arrays(_arrays(part, storages), transposed=True, ordered=True)
         for part in playing
     )
-    if any(other.fingerprint() != first.fingerprint() for other in others):
+    if not all(other.is_copy_of(first) for other in others):
         raise Unsupported("it holds several networks, and their names do not say which one plays")
     return first
 
