@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from safetensors import deserialize
-
 from qgrader.models.network import Network
 from qgrader.models.refusals import MAX_SETTINGS_BYTES, Unsupported, require_at_most
 from qgrader.models.stacking import stack_arrays
@@ -18,6 +16,8 @@ def recognises(sample: bytes) -> bool:
 
 
 def read(path: Path) -> Network:
+    from safetensors import deserialize  # a native library that few submissions need
+
     data = path.read_bytes()
     require_at_most(min(int.from_bytes(data[:8], "little"), len(data)), MAX_SETTINGS_BYTES, "bytes of header")
     arrays = {}
