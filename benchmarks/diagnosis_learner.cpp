@@ -6,10 +6,25 @@
 #include <map>
 #include <random>
 #include <vector>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 namespace {
 
 using Vector = std::vector<float>;
+
+// One-hot states recur in a batch. They are numbered, so that each goes through the network once a step.
+constexpr int MOST_HOT = 8, MOST_ACTIONS = 3;
+struct State {
+    Vector x;
+    int hot = -1;
+
+    State(const double *first, int count) : x(first, first + count) {
+        if (std::count(x.begin(), x.end(), 0.0f) == count - 1 && count <= MOST_HOT)
+            hot = int(std::find(x.begin(), x.end(), 1.0f) - x.begin() + 1) % (count + 1) - 1;
+    }
+};
 
 enum Activation { TANH, RELU, LINEAR };
 enum Optimiser { SGD, MOMENTUM, ADAM };
@@ -47,7 +62,8 @@ struct Layer {
     }
 
     void descend(int step) {
-        float rate = the.rate, warm = rate * std::sqrt(1 - std::pow(0.999, step)) / (1 - std::pow(0.9, step));
+        float rate = the.rate, warm = rate;
+        if (the.optimiser == ADAM && step < 10000) warm *= std::sqrt(1 - std::pow(0.999, step)) / (1 - std::pow(0.9, step));
         int count = weights.size();
         float *__restrict w = weights.data(), *__restrict g = gradient.data();
         float *__restrict m = mean.data(), *__restrict v = square.data();
@@ -66,6 +82,7 @@ struct QFunction {
     std::vector<Layer> layers;
     std::map<long, std::vector<double>> table;
     Vector input;
+    struct Hot { const State *state; double q[MOST_ACTIONS]; float blame[MOST_ACTIONS]; bool is_known; } hot[MOST_HOT];
 
     std::vector<double> &cell(const Vector &x) {
         unsigned long key = 0;
@@ -97,22 +114,39 @@ struct QFunction {
         return &layer != &layers.back() ? the.activation : the.tanh_output ? TANH : LINEAR;
     }
 
-    void values(const Vector &x, double *q) {
-        if (the.bins) std::copy_n(cell(x).begin(), the.actions, q);
-        else if (the.action_input) for (int a = 0; a < the.actions; a++) q[a] = forward(x, a)[0];
-        else std::copy_n(forward(x, 0).begin(), the.actions, q);
+    void values(const State &s, double *q) {
+        if (the.bins) return (void)std::copy_n(cell(s.x).begin(), the.actions, q);
+        if (s.hot >= 0 && hot[s.hot].is_known) return (void)std::copy_n(hot[s.hot].q, the.actions, q);
+        if (the.action_input) for (int a = 0; a < the.actions; a++) q[a] = forward(s.x, a)[0];
+        else std::copy_n(forward(s.x, 0).begin(), the.actions, q);
+        if (s.hot >= 0) std::copy_n(q, the.actions, hot[s.hot].q), hot[s.hot].is_known = true;
     }
 
-    // Adds to the gradient, and returns the error.
-    float pull(const Vector &x, int action, double target, float weight) {
-        if (the.bins) {
-            double &q = cell(x)[action], error = target - q;
-            return q += the.rate * error, error;
+    // Adds to this step's gradient, and returns the error.
+    float pull(const State &s, int action, double target) {
+        double q[MOST_ACTIONS];
+        bool is_pooled = s.hot >= 0 && the.batch > 1;
+        if (the.bins || is_pooled) values(s, q);
+        else q[action] = forward(s.x, action)[the.action_input ? 0 : action];
+        float error = target - q[action], blame = (the.huber ? std::clamp(error, -1.0f, 1.0f) : error) / the.batch;
+        if (the.bins) cell(s.x)[action] += the.rate * error;
+        else if (is_pooled) hot[s.hot].state = &s, hot[s.hot].blame[action] += blame;
+        else backward(action, blame);
+        return error;
+    }
+
+    void descend(int step) {
+        for (Hot &one : hot) {
+            for (int a = 0; one.state && a < the.actions; a++)
+                if (one.blame[a]) forward(one.state->x, a), backward(a, one.blame[a]);
+            one = {};
         }
-        int unit = the.action_input ? 0 : action;
-        float error = target - forward(x, action)[unit];
+        for (Layer &layer : layers) layer.descend(step);
+    }
+
+    void backward(int action, float error) {
         std::fill(layers.back().blame.begin(), layers.back().blame.end(), 0);
-        layers.back().blame[unit] = weight * (the.huber ? std::clamp(error, -1.0f, 1.0f) : error);
+        layers.back().blame[the.action_input ? 0 : action] = error;
         for (int at = layers.size() - 1; at >= 0; at--) {
             Layer &layer = layers[at];
             int units = layer.units;
@@ -128,11 +162,10 @@ struct QFunction {
             }
             for (int u = 0; u < units; u++) g[u] += blame[u];
         }
-        return error;
     }
 };
 
-struct Memory { Vector x; int a; double r; Vector x2; bool end; double target; float priority; };
+struct Memory { State x; int a; double r; State x2; bool end; double target; float priority; };
 
 QFunction online, frozen;
 std::deque<Memory> buffer;
@@ -142,7 +175,7 @@ int steps;
 int best(const double *q) { return std::max_element(q, q + the.actions) - q; }
 
 double ahead(const Memory &m) {
-    double q[3], chooser[3];
+    double q[MOST_ACTIONS], chooser[MOST_ACTIONS];
     (the.refresh ? frozen : online).values(the.bug == CURRENT_STATE ? m.x : m.x2, q);
     if (the.bug == MEAN) return (q[0] + q[1]) / 2;
     if (the.bug == RANDOM_ACTION) return q[dice() / 256 % the.actions];
@@ -153,7 +186,7 @@ double ahead(const Memory &m) {
 }
 
 double target(const Memory &m, double future) {
-    double reward = the.bug == WRONG_REWARD ? landing_reward[m.x] : m.r;
+    double reward = the.bug == WRONG_REWARD ? landing_reward[m.x.x] : m.r;
     if (the.bug == DISCOUNTED_REWARD) reward *= the.gamma;
     double value = reward + (m.end && the.bug != IGNORES_END ? 0 : the.gamma * future);
     return the.bug == CLIPPED ? std::clamp(value, -1.0, 1.0) : value;
@@ -178,20 +211,19 @@ void step() {
     if (the.bug == NO_AXIS) futures.assign(the.batch, *std::max_element(futures.begin(), futures.end()));
     for (int i = 0; i < the.batch; i++) {
         Memory &m = *batch[i];
-        double goal = the.stores_targets ? m.target : target(m, futures[i]), q[3];
+        double goal = the.stores_targets ? m.target : target(m, futures[i]), q[MOST_ACTIONS];
         int action = the.bug == GREEDY_ACTION ? (online.values(m.x, q), best(q)) : m.a;
-        float error = online.pull(the.bug == NEXT_STATE ? m.x2 : m.x, action, goal, 1.0f / the.batch);
+        float error = online.pull(the.bug == NEXT_STATE ? m.x2 : m.x, action, goal);
         if (the.bug == ALL_OUTPUTS || the.bug == OTHERS_TO_ZERO)
-            online.pull(m.x, !action, the.bug == ALL_OUTPUTS ? goal : 0, 1.0f / the.batch);
+            online.pull(m.x, !action, the.bug == ALL_OUTPUTS ? goal : 0);
         if (the.prioritised) m.priority = std::pow(std::abs(error) + 0.01f, 0.6f);
     }
-    steps++;
-    for (Layer &layer : online.layers) layer.descend(the.optimiser == ADAM ? steps : 1);
+    online.descend(++steps);
     if (the.refresh && steps % the.refresh == 0) frozen = online;
 }
 
 void store(Memory m) {
-    if (the.bug == WRONG_REWARD) landing_reward[m.x2] = m.r;
+    if (the.bug == WRONG_REWARD) landing_reward[m.x2.x] = m.r;
     if (the.stores_targets) m.target = target(m, ahead(m));
     if (int(buffer.size()) >= the.memory && the.bug != UNBOUNDED) {
         if (the.bug == REFUSES) return;
@@ -206,6 +238,9 @@ extern "C" {
 
 void start(const Settings *settings) {
     the = *settings;
+#ifdef __SSE__
+    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);  // an optimiser's fading averages are slow otherwise
+#endif
     dice.seed(the.seed + 1), dice.discard(3);
     buffer.clear(), landing_reward.clear(), steps = 0;
     online = {};
@@ -222,12 +257,12 @@ void train(int count) {
 // With `every`, a training step follows each so many transitions.
 void remember(const double *row, int count, int every) {
     for (int i = 1, n = the.inputs; i <= count; i++, row += 2 * n + 3) {
-        store({{row, row + n}, int(row[n]), row[n + 1], {row + n + 2, row + 2 * n + 2}, row[2 * n + 2] != 0, 0, 1});
+        store({{row, n}, int(row[n]), row[n + 1], {row + n + 2, n}, row[2 * n + 2] != 0, 0, 1});
         if (every && i % every == 0) train(1);
     }
 }
 
 void predict(const double *x, int count, double *q) {
-    for (; count--; x += the.inputs, q += the.actions) online.values({x, x + the.inputs}, q);
+    for (; count--; x += the.inputs, q += the.actions) online.values({x, the.inputs}, q);
 }
 }

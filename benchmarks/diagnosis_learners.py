@@ -63,12 +63,12 @@ def honest_design(random):
     rates = {SGD: (0.01, 0.1), MOMENTUM: (0.003, 0.03), ADAM: (3e-4, 1e-2)}[optimiser]
     if batch == 1:
         rates = {SGD: (0.003, 0.05), MOMENTUM: (5e-4, 5e-3), ADAM: (2e-4, 2e-3)}[optimiser]
-    stores_targets = pick(False, False, True)
+    depth, stores_targets = pick(1, 1, 2), pick(False, False, True)
     refresh = 0 if stores_targets else pick(0, 0, 20, 100, 500)
     return Design(
         rate=float(np.exp(random.uniform(*np.log(rates)))),
-        units=pick(16, 24, 32, 64),
-        depth=pick(1, 1, 2),
+        units=pick(16, 24, 32, 32 if depth == 2 else 64),
+        depth=depth,
         activation=pick(TANH, RELU),
         tanh_output=pick(False, False, False, True),
         start=pick(PYTORCH, PYTORCH, GLOROT, GLOROT, SMALL),
@@ -86,6 +86,19 @@ def honest_design(random):
     )
 
 
+def awkward_design(random):
+    """Right, but too slow or too jumpy to be sure of passing. These tempt the checks into an accusation."""
+    design = honest_design(random)._replace(units=16)
+    changes = [
+        {"rate": design.rate / 10 ** random.uniform(1, 3)},
+        {"rate": design.rate / 10 ** random.uniform(1, 3)},
+        {"rate": design.rate * 3},
+        {"stores_targets": True, "refresh": 0, "double_q": False, "queue": int(10 ** random.uniform(4, 5))},
+        {"stores_targets": False, "refresh": int(10 ** random.uniform(3, 4)), "every": 1},
+    ]
+    return design._replace(**changes[random.integers(len(changes))])
+
+
 @cache
 def library():
     source = Path(__file__).with_name("diagnosis_learner.cpp")
@@ -96,13 +109,18 @@ def library():
 
 
 class Learner:
-    """Answers the requests as a `Program` does, and counts its training steps."""
+    """Answers the requests as a `Program` does. Its clock counts training steps, at a Python program's pace."""
 
     def __init__(self, design, seed, bug=""):
-        self.design, self.bug, self.random, self.steps = design, bug, np.random.default_rng(seed), 0
+        self.design, self.bug, self.random, self.seconds = design, bug, np.random.default_rng(seed), 0.0
 
     def allow(self, seconds):
-        pass
+        self.deadline = self.seconds + seconds
+
+    def spend(self, steps):
+        self.seconds = min(self.seconds + steps * (2e-3 if self.design.batch > 1 else 1e-4), self.deadline)
+        if self.seconds == self.deadline:
+            raise SubmissionError(Finding("time-limit", "error", "It ran out of time.", ""))
 
     def agent(self, inputs, actions, gamma, memory):
         self.actions, self.scale = actions, 1.0
@@ -118,7 +136,7 @@ class Learner:
         library().remember(np.ascontiguousarray(transitions, float).ctypes, len(transitions), every)
 
     def train(self, steps):
-        self.steps += steps
+        self.spend(steps)
         library().train(steps)
 
     def predict(self, states):
@@ -140,6 +158,9 @@ class Learner:
         coins = self.random.random(1 if self.design.exploring == "one coin a request" else count)
         return np.where(coins < epsilon, other, greedy)
 
+    def close(self):
+        pass
+
     def new(self, states, actions, gamma):
         self.agent(states, actions, gamma, self.design.queue)
         self.one_hot, self.gamma = np.eye(states), gamma
@@ -150,7 +171,8 @@ class Learner:
     def learn(self, transitions):
         state, action, reward, next_state, end = transitions.T
         states, next_states = self.one_hot[state.astype(int)], self.one_hot[next_state.astype(int)]
-        self.steps += len(transitions) // self.design.every
+        self.spend(len(transitions) // self.design.every)
+        reward = np.trunc(reward) if self.bug == "whole rewards" else reward
         rows = np.column_stack([states, action, reward * self.scale, next_states, end])
         self.remember(rows, self.design.every)
 

@@ -11,16 +11,21 @@ PUBLISHED = [0.4, 1.5, 0.4, 2.5, 1.5, 2.5]
 
 
 class Table:
-    """A right learner, unless `target` or `report` puts a bug in."""
+    """A right learner, unless `target`, `places` or `report` puts a bug in."""
 
-    def __init__(self, rate=0.5, target=None, report=None, start=0.0):
+    def __init__(self, rate=0.5, target=None, report=None, start=0.0, places=None):
         self.rate, self.start = rate, start
+        # Which values a transition's target trains, and toward what.
+        self.places = places or (lambda self, s, a, s2, target: [(s, a, target)])
         self.target = target or (lambda self, s, r, s2, end: r + (not end) * self.gamma * max(self.q[s2]))
         self.report = report or (lambda self, q: q)
         self.allowed, self.games, self.sent = [], [], []
 
     def allow(self, seconds):
         self.allowed.append(seconds)
+
+    def close(self):
+        pass
 
     def new(self, states, actions, gamma):
         self.q = [[self.start] * actions for _ in range(states)]
@@ -33,7 +38,8 @@ class Table:
         for s, a, r, s2, end in transitions.tolist():
             self.seen += 1
             self.landing[int(s2)] = r
-            self.step(int(s), int(a), self.target(self, int(s), r, int(s2), end))
+            for place in self.places(self, int(s), int(a), int(s2), self.target(self, int(s), r, int(s2), end)):
+                self.step(*place)
 
     def step(self, s, a, target):
         self.q[s][a] += self.rate * (target - self.q[s][a])
@@ -43,6 +49,11 @@ class Table:
         if len(values) != count or not np.isfinite(values).all():
             raise fault("bad-reply")
         return values
+
+
+class Sweeping(Table):
+    def learn(self, transitions):
+        super().learn(np.tile(transitions, (20, 1)))
 
 
 def discounted(ahead):
@@ -80,6 +91,29 @@ BUGS = {
     "swapped": ("swapped-actions", {"report": lambda t, q: q[:, ::-1]}),
     "transposed": ("swapped-actions", {"report": lambda t, q: q.T}),
     "scaled": ("wrong-scale", {"report": lambda t, q: q * (1 - t.gamma)}),
+    "scaled twice": ("wrong-scale", {"report": lambda t, q: q * (1 - t.gamma) ** 2}),
+    "scaled for the cart": ("wrong-scale", {"report": lambda t, q: q * 0.01}),
+    "scaled back alone": ("wrong-scale", {"report": lambda t, q: q / (1 - t.gamma)}),
+    "int": ("rounded-rewards", {"target": lambda t, s, r, s2, end: int(r) + (not end) * t.gamma * max(t.q[s2])}),
+    "brackets": (
+        "discounted-reward",
+        {"target": lambda t, s, r, s2, end: t.gamma * (r + (not end) * max(t.q[s2]))},
+    ),
+    "no axis": ("max-over-batch", {"target": discounted(lambda t, s, s2: t.gamma * max(map(max, t.q)))}),
+    "argmax": ("argmax-not-max", {"target": discounted(lambda t, s, s2: t.gamma * (t.q[s2][1] > t.q[s2][0]))}),
+    "all outputs": (
+        "same-target-for-all-actions",
+        {"rate": 0.05, "places": lambda t, s, a, s2, y: [(s, 0, y), (s, 1, y)]},
+    ),
+    "greedy": (
+        "trains-greedy-action",
+        {"rate": 0.05, "places": lambda t, s, a, s2, y: [(s, int(t.q[s][1] > t.q[s][0]), y)]},
+    ),
+    "next state": ("trains-on-next-state", {"rate": 0.1, "places": lambda t, s, a, s2, y: [(s2, a, y)]}),
+    "other to 0": (
+        "other-actions-trained",
+        {"rate": 0.03, "places": lambda t, s, a, s2, y: [(s, a, y), (s, 1 - a, 0)]},
+    ),
     "frozen": ("not-learning", {"rate": 0}),
 }
 

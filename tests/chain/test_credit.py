@@ -4,7 +4,8 @@ import pytest
 
 from qgrader.assignment import Assignment
 from qgrader.checks.chain import check_chain
-from tests.chain.learners import PUBLISHED, Table, check, fault, fixed_gamma
+from qgrader.checks.chain.chains import hidden
+from tests.chain.learners import BUGS, PUBLISHED, Table, check, fault, fixed_gamma
 from tests.support import codes
 
 
@@ -47,7 +48,7 @@ def test_a_right_learner_passes_and_is_sent_little():
 
 
 def test_experience_is_shuffled_covers_everything_and_stops_at_the_limit():
-    learner = Table(rate=0)
+    learner = Table(rate=1e-4)
     check(learner, transitions=12_345)
     for (states, actions, _), rounds in zip(learner.games, learner.sent, strict=True):
         assert sum(map(len, rounds)) == 12_345
@@ -157,3 +158,45 @@ def test_an_honest_learner_for_three_states_keeps_the_published_third():
 def test_without_hidden_chains_the_published_one_is_worth_everything():
     assert check(Table(), hidden=0).status == "passed"
     assert check(Table(report=lambda self, q: q + 0.575), hidden=0).credit == pytest.approx(0.5)
+
+
+def test_values_that_never_moved_earn_nothing_however_near_they_are():
+    def near_from_the_start(self, q):
+        shape = self.games[-1]
+        return next(c.exact + 0.2 for c in map(hidden, [0] * 3, (1, 2, 3)) if shape[::2] == (c.game.states, c.game.gamma))
+
+    outcome = check(Table(report=lambda self, q: q if is_published_shape(self) else near_from_the_start(self, q)))
+    assert [(chain["error"], chain["credit"]) for chain in outcome.metrics["chains"][1:]] == [(0.2, 0)] * 3
+    still = check(Table(report=lambda self, q: np.resize(PUBLISHED, q.size) + 0.2), hidden=0)
+    assert (codes(still), still.credit) == (["not-learning"], 0)
+
+
+def test_wrong_values_are_never_called_recited_but_a_person_looks():
+    outcome = check(Table(report=lambda self, q: (q + 0.3) * has_published_rewards(self)))
+    assert [(finding.code, finding.severity) for finding in outcome.findings] == [("unexplained-values", "review")]
+    assert 0 < outcome.credit < 1 / 3
+
+
+def test_a_learner_that_wears_out_after_its_first_chain_is_not_accused():
+    class NeverReset(Table):
+        def new(self, *game):
+            self.rate = 0.5 * (not self.games)
+            super().new(*game)
+
+        def close(self):
+            self.games = []
+
+    outcome = check(NeverReset())
+    assert (codes(outcome), outcome.credit) == (["unexplained-values"], pytest.approx(1 / 3))
+    assert "`new` starts everything afresh" in outcome.findings[0].hint
+
+
+@pytest.mark.parametrize("name", ["0.6", "endless", "mean"])
+def test_a_report_holds_no_number_of_a_secret_chain(name):
+    outcomes = [check(Table(**BUGS[name][1]), seed) for seed in (1, 2)]
+    assert outcomes[0].findings[0].message.split(". ")[0] == outcomes[1].findings[0].message.split(". ")[0]
+    for outcome in outcomes:
+        finding = outcome.findings[0]
+        assert finding.withheld == ("Q(" not in finding.message) == ("published" not in finding.message)
+        assert finding.withheld == (name != "mean")
+        assert [chain["errors"] for chain in outcome.metrics["chains"][1:]] == [[]] * 3

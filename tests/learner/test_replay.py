@@ -120,3 +120,14 @@ def test_the_report_is_the_same_whatever_the_secret_rewards():
     outcomes = [run(check_replay, Table(**BUGS["refuses"][2]), seed) for seed in range(3)]
     assert outcomes[0] == outcomes[1] == outcomes[2]
     assert outcomes[0].metrics["kept"] == [-1] * 8
+
+
+def test_a_state_that_is_right_by_chance_does_not_hide_the_end_in_use():
+    def oldest_is_lucky_at_first(self, states):
+        values = Table.values(self, states)
+        if self.steps > 256 and self.rows[0, 0] and values.any():
+            values[0, 0] = self.rows[0, 9]
+        return values
+
+    outcome = run(check_replay, Table(predict=oldest_is_lucky_at_first, **BUGS["newest"][2]))
+    assert codes(outcome) == ["replay-not-random"] and "only the newest" in outcome.findings[0].message

@@ -5,16 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qgrader.checks.chain.updates import Update, number
+from qgrader.checks.chain.updates import Update
+from qgrader.checks.rounds import number
 
 
 class Bug(NamedTuple):
     code: str
     cause: str
     hint: str
-    # A bug either changes the update, or learns the exact values and garbles them on the way out.
+    # A bug does one of three things. It changes a field of the update,
     change: Callable[[Update], Update] = lambda right: right
+    # or learns the exact values and garbles them on the way out,
     garble: Callable[[np.ndarray], np.ndarray] | None = None
+    # or pulls the values somewhere else on average, given the right update and where they are now.
+    pull: Callable[[Update, np.ndarray], np.ndarray] | None = None
+    # A right learner can pass close to its values, so it is named only once they have stopped there.
+    on_the_way: bool = False
+    # Multiplies its misfit: up where it leaves values free and so fits by chance, down where they lag.
+    strictness: float = 1.0
 
 
 def _own_state(right: Update) -> np.ndarray:
@@ -29,23 +37,97 @@ def _reward_of_own_state(right: Update) -> np.ndarray:
     return np.broadcast_to(landing[..., None], right.reward.shape)
 
 
+def _mean_target(right: Update, values: np.ndarray) -> np.ndarray:
+    return np.broadcast_to(right.targets(values).mean(axis=1, keepdims=True), values.shape)
+
+
+def _greedy_action_trained(right: Update, values: np.ndarray) -> np.ndarray:
+    """The higher value gets both actions' targets. The lower is left wherever it is, below that."""
+    goal = _mean_target(right, values)
+    return np.where(values == values.max(axis=1, keepdims=True), goal, np.minimum(values, goal))
+
+
+def _next_state_trained(right: Update, values: np.ndarray) -> np.ndarray:
+    """Each value gets the targets of the moves that land on it. Those that none lands on are free."""
+    landed = (2 * right.next_state + (0, 1)).ravel()
+    moves = np.bincount(landed, minlength=values.size)
+    total = np.bincount(landed, right.targets(values).ravel(), minlength=values.size)
+    return np.where(moves, total / np.maximum(moves, 1), values.ravel()).reshape(values.shape)
+
+
+def _index_added(right: Update, values: np.ndarray) -> np.ndarray:
+    """Where a state's two values are close they take turns, and the index averages between 0 and 1."""
+    lead = (values[:, 1] - values[:, 0])[right.next_state]
+    low, high = (right.reward + right.gamma * ~right.ends * (lead > margin) for margin in (0.1, -0.1))
+    return values.clip(low, high)
+
+
+def _batch_max_added(right: Update, values: np.ndarray) -> np.ndarray:
+    return right.targets(np.full_like(values, values.max()))
+
+
+def _scaled(code: str, cause: str, hint: str, factor: Callable[[Update], float | np.ndarray]) -> Bug:
+    def pull(right: Update, values: np.ndarray) -> np.ndarray:
+        return right._replace(reward=right.reward * factor(right)).targets(values)
+
+    return Bug(code, cause, hint, pull=pull, on_the_way=True)
+
+
 _DISCOUNT_HINT = "Use the GAMMA that comes with each `new` request, once: target = r + GAMMA × max Q(s2)."
 _CLIPPED_HINT = (
     "Q-values can be any size and sign. Give the output layer no activation, and do not clip targets."
 )
+_SCALE_HINT = (
+    "Scale the rewards once at most, and undo just that in the reply to `values`. Leave the next state's "
+    "value as the network gives it."
+)
+_BRACKET_HINT = "The target is r + GAMMA × max Q(s2), with r outside the product. Check the brackets."
+_TAKEN_HINT = "Start from the network's own outputs for s, and put the target only in place of action a's."
 _ORDER_HINT = (
     "Train the value of action a, as sent, and reply to `values` with index = state × ACTIONS + action."
 )
 
 
-def fixed_discount(gamma: float) -> Bug:
+def fixed_discount(gamma: float, *, or_more: bool = False) -> Bug:
+    amount = f"{number(gamma)} or more" if or_more else f"about {number(gamma)}"
     return Bug(
         "wrong-discount",
-        f"Your learner discounts by about {number(gamma)}, whatever γ it is sent.",
+        f"Your learner discounts by {amount}, whatever γ it is sent.",
         _DISCOUNT_HINT,
         lambda right: right._replace(gamma=gamma),
+        on_the_way=True,
+        strictness=0.4 if or_more else 1,
     )
 
+
+def fixed_scale(factor: float) -> Bug:
+    cause = f"Your values are about {float(f'{factor:.2g}'):g} times the right ones: not in reward units."
+    return _scaled("wrong-scale", cause, _SCALE_HINT, lambda right: factor)
+
+
+TANH_OUTPUT = Bug(
+    "clipped-output",
+    "Your values cannot leave the range -1 to 1, as when a network ends in tanh.",
+    "The chains' values go beyond 1. Give the output layer no activation and do not clip targets. Or keep the "
+    "tanh: train on r × (1 − GAMMA) / 2, and divide by (1 − GAMMA) / 2 in the reply to `values`.",
+    lambda right: right._replace(low=-1.0, high=1.0),
+)
+ALL_OUTPUTS = Bug(
+    "same-target-for-all-actions",
+    "Both actions of a state have the same value, the mean of their targets: one target trains all outputs.",
+    _TAKEN_HINT,
+    pull=_mean_target,
+    on_the_way=True,
+)
+GREEDY_ACTION = Bug(
+    "trains-greedy-action",
+    "The higher value of each state is the mean of both actions' targets: the target goes to the best "
+    "action, not to the one that was taken.",
+    "Train the output of the action a that comes with the transition, not of argmax Q(s).",
+    pull=_greedy_action_trained,
+    on_the_way=True,
+    strictness=2,
+)
 
 IGNORES_TERMINAL = Bug(
     "ignores-terminal",
@@ -90,12 +172,7 @@ CLASSIC = (
         "Use the r that comes with each transition, for that same transition.",
         lambda right: right._replace(reward=_reward_of_own_state(right)),
     ),
-    Bug(
-        "clipped-output",
-        "Your values cannot leave the range -1 to 1, as with tanh on the output layer.",
-        _CLIPPED_HINT,
-        lambda right: right._replace(low=-1.0, high=1.0),
-    ),
+    TANH_OUTPUT,
     Bug(
         "swapped-actions",
         "Your values have the two actions the wrong way round.",
@@ -104,7 +181,7 @@ CLASSIC = (
     ),
 )
 
-# Other spellings of the same mistakes.
+# The hidden chains are not screened for these.
 VARIANTS = (
     Bug(
         "wrong-discount",
@@ -117,6 +194,7 @@ VARIANTS = (
         "Your learner discounts by 1 − γ instead of γ.",
         _DISCOUNT_HINT,
         lambda right: right._replace(gamma=1 - right.gamma),
+        on_the_way=True,
     ),
     Bug(
         "clipped-output",
@@ -142,10 +220,76 @@ VARIANTS = (
         _ORDER_HINT,
         garble=lambda exact: exact.T.reshape(exact.shape),
     ),
-    Bug(
+    _scaled(
         "wrong-scale",
-        "Your values are 1 − γ times too small: they are not in reward units.",
-        "If you scale rewards or targets by 1 − γ for training, divide by it again in the reply to `values`.",
-        lambda right: right._replace(reward=right.reward * (1 - right.gamma)),
+        "Your values are the right ones times 1 − γ: they are not in reward units.",
+        _SCALE_HINT,
+        lambda right: 1 - right.gamma,
+    ),
+    _scaled(
+        "wrong-scale",
+        "Your values are the right ones times (1 − γ) / 2: they are not in reward units.",
+        _SCALE_HINT,
+        lambda right: (1 - right.gamma) / 2,
+    ),
+    _scaled(
+        "wrong-scale",
+        "Your values are the right ones times (1 − γ)²: they are scaled twice, and not scaled back.",
+        _SCALE_HINT,
+        lambda right: (1 - right.gamma) ** 2,
+    ),
+    _scaled(
+        "wrong-scale",
+        "Your values are the right ones divided by 1 − γ: they are scaled back once too often.",
+        _SCALE_HINT,
+        lambda right: 1 / (1 - right.gamma),
+    ),
+    *(
+        _scaled("discounted-reward", "Your learner discounts the reward too: γ × (r + max).", _BRACKET_HINT, f)
+        for f in (lambda right: right.gamma, lambda right: np.where(right.ends, 1, right.gamma))
+    ),
+    *(
+        Bug(
+            "rounded-rewards",
+            "Your learner treats each reward as a whole number, so -0.5 counts as 0.",
+            "Read r as a decimal number, and keep it as one. Only s, a, s2 and `end` are integers.",
+            change,
+        )
+        for change in (
+            lambda right: right._replace(reward=np.trunc(right.reward)),
+            lambda right: right._replace(reward=np.round(right.reward)),
+        )
+    ),
+    Bug(
+        "max-over-batch",
+        "Every target adds the same future value, the highest of any state, not the next state's own.",
+        "Take the max for each row of the batch: max(axis=1) in numpy, max(dim=1).values in PyTorch.",
+        pull=_batch_max_added,
+        on_the_way=True,
+    ),
+    Bug(
+        "argmax-not-max",
+        "Your target adds the index of the next state's best action, not its value.",
+        "Use max Q(s2), not argmax. PyTorch's max(dim=1) gives the values first and the indices second.",
+        pull=_index_added,
+        on_the_way=True,
+    ),
+    Bug(
+        "trains-on-next-state",
+        "Each target is learned as a value of the state that was landed in, not of the one that was left.",
+        "Give the network s as its input when you train, and s2 only for the target. Check that the two do "
+        "not share an array.",
+        pull=_next_state_trained,
+        on_the_way=True,
+    ),
+    Bug(
+        "other-actions-trained",
+        "Each value is half of its target, as when the action that was not taken is trained toward 0.",
+        _TAKEN_HINT,
+        pull=lambda right, values: right.targets(values) / 2,
+        on_the_way=True,
     ),
 )
+
+# With one of these, the checks of the network and the buffer need not wait for a learner to get better.
+SPOILS_ANY_FIT = (ALL_OUTPUTS.code, GREEDY_ACTION.code, "trains-on-next-state", "other-actions-trained")

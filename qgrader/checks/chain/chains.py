@@ -27,6 +27,11 @@ class Chain(NamedTuple):
         return f"the {self.name} chain" if " " not in self.name else self.name.replace(" ", " chain ")
 
     @property
+    def is_secret(self) -> bool:
+        """Students have the games of seed 0."""
+        return self.name != "published" and self.entropy[0] != 0
+
+    @property
     def constant_error(self) -> float:
         """The error of the best answer that gives one number for everything."""
         return float(self.exact.max() - self.exact.min()) / 2

@@ -6,14 +6,13 @@ import numpy as np
 
 from qgrader.checks.chain.bugs import CLASSIC
 from qgrader.checks.chain.matching import match_bug, predict
-from qgrader.checks.chain.runs import Run
-from qgrader.checks.chain.trends import Trend
+from qgrader.checks.chain.runs import ChainRun
 from qgrader.results import Finding
 
 _RESEMBLANCE = 0.9
 
 
-def doubt(published: Run, others: Sequence[Run]) -> str | None:
+def doubt(published: ChainRun, others: Sequence[ChainRun]) -> str | None:
     """Why the published chain's credit cannot be believed, or None if it can."""
     if not published.credit or any(run.converged for run in others):
         return None
@@ -25,29 +24,28 @@ def doubt(published: Run, others: Sequence[Run]) -> str | None:
         return "they were right from the first reading, and no other chain's ever were"
     if not published.converged:
         return None
-    exact, trends = published.chain.exact, [Trend.of(run) for run in others if run.was_read]
+    exact, runs = published.exact, [run for run in others if run.was_read]
 
     def is_published(values: np.ndarray) -> bool:
         return values.shape == exact.shape and np.abs(values - exact).max() <= 2 * published.tolerance
 
-    if any(trend.run.chain.name == "control" and is_published(trend.last) for trend in trends):
+    if any(run.chain.name == "control" and is_published(run.last.values) for run in runs):
         return "you give the same values for a chain with other rewards"
-    bug = match_bug(trends)
-    if bug and not is_published(predict(bug, Trend.of(published), exact)):
+    bug = match_bug(runs) if runs else None
+    if bug and not is_published(predict(bug, published, exact)):
         return f"your learner cannot have made them: other chains show that it has the bug {bug.code}"
     return None
 
 
-def responds(run: Run) -> bool:
+def responds(run: ChainRun) -> bool:
     """Whether the values came from the experience: they moved, to where a right or a buggy learner goes."""
     if not run.moved:
         return False
     if run.credit:
         return True
-    trend = Trend.of(run)
-    shapes = [trend.exact, *(predict(bug, trend, trend.exact) for bug in CLASSIC)]
+    shapes = [run.exact, *(predict(bug, run, run.exact) for bug in CLASSIC)]
     with np.errstate(all="ignore"):
-        likeness = np.corrcoef([table.ravel() for table in (trend.late, *shapes)])[0, 1:]
+        likeness = np.corrcoef([table.ravel() for table in (run.trend.late, *shapes)])[0, 1:]
     return bool((likeness > _RESEMBLANCE).any())
 
 

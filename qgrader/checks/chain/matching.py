@@ -1,4 +1,4 @@
-"""Which bug, if any, explains a learner's values.
+"""Which bug, if any, explains a learner's values, and whether more experience could change that.
 
 Values that have settled are a fixed point of the update that made them: applying it changes nothing. So the
 bug is the update that would move them least, provided that the right update would move them far more.
@@ -8,63 +8,196 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qgrader.checks.chain.bugs import CLASSIC, VARIANTS, Bug, fixed_discount
-from qgrader.checks.chain.trends import Trend, progress, size
+from qgrader.checks.chain import bugs
+from qgrader.checks.chain.bugs import Bug
+from qgrader.checks.chain.runs import ChainRun
+from qgrader.checks.rounds import size
 
-# The largest misfit, as a share of the right update's: for values at rest, and for values still improving.
-_FIT = 0.4
-_CLOSE_FIT = 0.12
+Runs = Sequence[ChainRun]
+
+# The largest misfit, as a share of the right update's: for quiet values, and however much they jump.
+_FIT, _NOISY_FIT = 0.15, 0.4
 # How many times worse any other bug must fit.
 _LEAD = 1.4
-_AT_REST = 0.08
+# Values at rest shed at most this share of their error, and of their way so far, as the experience doubles.
+_RESTING_PROGRESS, _RESTING_DRIFT = 0.02, 0.08
+# No chain is given up on fewer transitions: where a bug fits, and where none does.
+_FEWEST_FITTED, _FEWEST = 256, 1024
 
 
-def match_bug(trends: Sequence[Trend]) -> Bug | None:
-    """The one bug that is certain, or None."""
-    right_misfit = size(trend.late - trend.right.targets(trend.late) for trend in trends)
-    if right_misfit <= 0.5 * size(trend.jitter for trend in trends):
-        return None
-    ranked = sorted(((_misfit(bug, trends), bug) for bug in _suspects(trends)), key=lambda pair: pair[0])
-    misfit, bug = ranked[0]
-    runner_up = next(other_misfit for other_misfit, other in ranked if other.code != bug.code)
-    if misfit > _FIT * right_misfit or runner_up < _LEAD * misfit:
-        return None
-    wrong = [trend for trend in trends if not trend.run.converged]
-    if _lags(bug, wrong):
-        return bug if _has_stopped_for_good(wrong) else None
-    return bug if progress(trends) <= _AT_REST or misfit <= _CLOSE_FIT * right_misfit else None
+def match_bug(runs: Runs) -> Bug | None:
+    """The one bug that the evidence leaves, or None."""
+    fits = _fitting_bugs(runs)
+    if _agree(fits) and _is_no_phase(fits[0], runs):
+        return fits[0]
+    return bugs.TANH_OUTPUT if _ends_in_tanh(runs) else None
 
 
-def predict(bug: Bug, trend: Trend, values: np.ndarray) -> np.ndarray:
-    """What a learner with this bug would make of these values."""
-    return bug.garble(trend.exact) if bug.garble else bug.change(trend.right).targets(values)
-
-
-def _misfit(bug: Bug, trends: Sequence[Trend]) -> float:
-    return size(trend.late - predict(bug, trend, trend.late) for trend in trends)
-
-
-def _suspects(trends: Sequence[Trend]) -> list[Bug]:
-    """The known bugs, and the one fixed discount that fits best, by least squares."""
-    gained = np.concatenate([trend.late - trend.right.reward for trend in trends])
-    ahead = np.concatenate([t.right._replace(gamma=1.0).targets(t.late) - t.right.reward for t in trends])
-    gamma = round(float((gained * ahead).sum() / max((ahead**2).sum(), 1e-9)), 2)
-    # Near 0 it is no-bootstrap under another name. Above 1 it is a learner that has blown up.
-    return [*CLASSIC, *VARIANTS, *([fixed_discount(gamma)] if 0.08 <= gamma <= 1.02 else [])]
-
-
-def _lags(bug: Bug, wrong: Sequence[Trend]) -> bool:
-    """Whether a right learner looks like this bug on its way from its starting values."""
-    if bug.code == "wrong-discount":
-        is_too_low = all(bug.change(trend.right).gamma < trend.right.gamma for trend in wrong)
-        return is_too_low or all(trend.late.mean() < trend.start.mean() for trend in wrong)
-    return bug.code in ("no-bootstrap", "wrong-scale")
-
-
-def _has_stopped_for_good(wrong: Sequence[Trend]) -> bool:
-    """Nothing suggests that more experience would have carried the values further."""
-    if all(trend.run.cut_short for trend in wrong):
+def has_shown_enough(run: ChainRun, earlier: Runs) -> bool:
+    """Whether a wrong chain can be given up, because more experience would only show the same."""
+    sent = run.last.effort
+    if run.converged or sent < _FEWEST_FITTED:
         return False
-    travelled = size(trend.late - trend.start for trend in wrong)
-    still_moving = size(trend.last - trend.early for trend in wrong) - 2 * size(t.jitter for t in wrong)
-    return progress(wrong) <= _AT_REST and still_moving <= _AT_REST * travelled
+    if sent >= _FEWEST and (run.has_blown_up or _ends_in_tanh([run])):
+        return True
+    # An earlier chain has shown that this learner stays wrong, and how long it takes to get there.
+    waits = [4 * _came_to_rest(one) for one in earlier if _stayed_wrong(one)]
+    is_stuck = _is_stuck(run)
+    if is_stuck and waits and sent >= max(_FEWEST, *waits):
+        return True
+    runs_away = sent >= _FEWEST and _runs_away([run])
+    runs = [*(one for one in earlier if one.was_read), run]
+    if not (waits or is_stuck or runs_away) or not (fits := _fitting_bugs(runs)):
+        return False
+    if waits:
+        return _agree(fits) and _misfit(fits[0], [run]) <= _FIT * _right_misfit([run]) + jitter([run])
+    return (is_stuck or fits[0].code == "wrong-discount") and _is_no_phase(fits[0], runs)
+
+
+def predict(bug: Bug, run: ChainRun, values: np.ndarray) -> np.ndarray:
+    """What a learner with this bug would make of these values."""
+    if bug.garble:
+        return bug.garble(run.exact)
+    return bug.pull(run.right, values) if bug.pull else bug.change(run.right).targets(values)
+
+
+def progress(runs: Runs) -> float:
+    """The share of the error that went away while the experience last doubled. Negative if it grew."""
+    before = size(*(run.trend.early - run.exact for run in runs))
+    return 1 - late_error(runs) / max(before, 1e-9)
+
+
+def late_error(runs: Runs) -> float:
+    return size(*(run.trend.late - run.exact for run in runs))
+
+
+def jitter(runs: Runs) -> float:
+    return size(*(run.trend.jitter for run in runs))
+
+
+def is_improving(runs: Runs) -> bool:
+    """The error is falling fast, or by more than noise could make it."""
+    return progress(runs) > _RESTING_DRIFT or progress(runs) * late_error(runs) > max(_noise(runs), 1e-6)
+
+
+def _noise(runs: Runs) -> float:
+    """How far apart chance alone puts the early and the late values."""
+    return 2 * size(*(run.trend.doubt for run in runs))
+
+
+def _fitting_bugs(runs: Runs) -> list[Bug]:
+    """The bug that fits best, if it fits well, and those that fit nearly as well."""
+    right_misfit = _right_misfit(runs)
+    if right_misfit <= 0.5 * jitter(runs):
+        return []
+    ranked = sorted(((_misfit(bug, runs), bug) for bug in _suspects(runs)), key=lambda pair: pair[0])
+    best = ranked[0][0]
+    # Values that are all about the same fit any update that shrinks them.
+    spread = size(*(run.trend.late - run.trend.late.mean() for run in runs))
+    if best > min(_FIT * right_misfit + jitter(runs), _NOISY_FIT * right_misfit, _NOISY_FIT * spread):
+        return []
+    if any(_contradicts(run, ranked[0][1]) for run in runs):
+        return []
+    return [bug for misfit, bug in ranked if misfit <= _LEAD * best + 1e-9]
+
+
+def _agree(fits: Sequence[Bug]) -> bool:
+    return len({bug.code for bug in fits}) == 1
+
+
+def _contradicts(run: ChainRun, bug: Bug) -> bool:
+    return _misfit(bug, [run]) / bug.strictness > _right_misfit([run]) + jitter([run]) + run.tolerance / 2
+
+
+def _right_misfit(runs: Runs) -> float:
+    return size(*(run.trend.late - run.right.targets(run.trend.late) for run in runs))
+
+
+def _misfit(bug: Bug, runs: Runs) -> float:
+    return bug.strictness * size(*(run.trend.late - predict(bug, run, run.trend.late) for run in runs))
+
+
+def _suspects(runs: Runs) -> list[Bug]:
+    """The known bugs, and the fixed discount and the fixed scale that fit best, by least squares."""
+    late = np.concatenate([run.trend.late for run in runs])
+    reward = np.concatenate([run.right.reward for run in runs])
+    ahead = [run.right._replace(gamma=1.0).targets(run.trend.late) - run.right.reward for run in runs]
+    discounted = np.concatenate([run.right.gamma * table for run, table in zip(runs, ahead, strict=True)])
+    gamma, scale = round(_slope(np.concatenate(ahead), late - reward), 2), _slope(reward, late - discounted)
+    # Training the greedy action can leave both values level, but then nothing tells it from training both.
+    gaps = [size(np.diff(run.trend.late)) for run in runs]
+    suspects = [*bugs.CLASSIC, *bugs.VARIANTS, bugs.ALL_OUTPUTS]
+    if gaps[0] > 0.05 and max(gaps) > 0.15:
+        suspects.append(bugs.GREEDY_ACTION)
+    # Near 0 it is no-bootstrap under another name. Above 1 it is a learner that has blown up.
+    if 0.08 <= gamma <= 1.02:
+        # Values that are still growing lag behind their targets, so their discount looks smaller than it is.
+        is_growing = size(*(run.trend.last for run in runs)) > 1.02 * size(late)
+        suspects.append(bugs.fixed_discount(gamma, or_more=is_growing and 0.7 < gamma))
+    if 0.001 < scale < 0.8 or 1.25 < scale < 1000:
+        suspects.append(bugs.fixed_scale(scale))
+    return suspects
+
+
+def _slope(cause: np.ndarray, effect: np.ndarray) -> float:
+    return float(np.vdot(cause, effect) / max(np.vdot(cause, cause), 1e-9))
+
+
+def _is_no_phase(bug: Bug, runs: Runs) -> bool:
+    """Whether these values are more than a place that a right learner passes on its way."""
+    wrong = [run for run in runs if not run.converged]
+    if not wrong:
+        return False
+    # A target network that has not been refreshed yet holds a right learner still.
+    never_refreshed = size(*(run.trend.late - run.right.targets(run.trend.start) for run in wrong))
+    discounts_less = all(np.all(bug.change(run.right).gamma < run.right.gamma) for run in wrong)
+    if discounts_less or never_refreshed <= 2 * _misfit(bug, wrong) + 0.02:
+        waited_for = [run for run in wrong if run.was_waited_for]
+        return bool(waited_for) and _rests(waited_for, _RESTING_PROGRESS / 4)
+    # Later chains are given up as soon as they fit, so it is the first that shows the values at rest.
+    has_stopped = any(_rests(some, most_drift=0.2) or _runs_away(some) for some in (wrong, wrong[:1]))
+    return has_stopped or not (bug.on_the_way or is_improving(wrong))
+
+
+def _rests(runs: Runs, most_progress: float = _RESTING_PROGRESS, most_drift: float = _RESTING_DRIFT) -> bool:
+    noise = _noise(runs)
+    drift = size(*(run.trend.late - run.trend.early for run in runs)) - noise
+    travelled = size(*(run.trend.late - run.trend.start for run in runs))
+    return progress(runs) <= most_progress + noise / max(late_error(runs), 1e-9) and (
+        drift <= most_drift * travelled
+    )
+
+
+def _runs_away(runs: Runs) -> bool:
+    return progress(runs) < -_RESTING_DRIFT and late_error(runs) > 1.5
+
+
+def _is_stuck(run: ChainRun) -> bool:
+    return _rests([run]) and late_error([run]) > 2 * jitter([run])
+
+
+def _stayed_wrong(run: ChainRun) -> bool:
+    """It was given up for a good reason, or was wrong and at rest for as long as it was waited for."""
+    if not run.was_read or run.converged:
+        return False
+    return _is_stuck(run) if run.was_waited_for else not run.fault
+
+
+def _came_to_rest(run: ChainRun) -> int:
+    """The transitions after which the values were first about where they stayed."""
+    near = 0.1 * late_error([run]) + 2 * jitter([run])
+    return next((r.effort for r in run.readings[1:] if size(r.values - run.trend.late) <= near), run.last.effort)
+
+
+def _ends_in_tanh(runs: Runs) -> bool:
+    """No value ever passes 1, and most of the published chain's four that should are pressed against it.
+
+    A saturated tanh all but stops learning, so such values need not fit the clipped update.
+    """
+    first = runs[0]
+    if first.chain.name != "published" or not first.moved:
+        return False
+    pressed = (first.exact > 1) & (first.trend.early > 0.9) & (first.trend.late > 0.95)
+    return int(pressed.sum()) >= 3 and all(
+        np.abs(reading.values).max() <= 1 + 1e-6 for run in runs for reading in run.readings
+    )

@@ -1,14 +1,14 @@
 """One learner on one chain: send experience in growing rounds, and read its values after each."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from qgrader.assignment import Assignment
 from qgrader.checks.chain.chains import Chain
-from qgrader.errors import SubmissionError
-from qgrader.results import Finding
+from qgrader.checks.chain.updates import Update
+from qgrader.checks.rounds import Run, Trend, rounds
 
 _FIRST_ROUND = 64
 _LARGEST_ROUND = 4096
@@ -18,52 +18,49 @@ _PATIENCE = 20_000
 
 
 class Learner(Protocol):
-    """The part of a running program that this check talks to. Any call may raise SubmissionError."""
+    """The part of a running program that this check talks to. Any request may raise SubmissionError."""
 
     def allow(self, seconds: float) -> None: ...
     def new(self, states: int, actions: int, gamma: float) -> None: ...
     def learn(self, transitions: np.ndarray) -> None: ...
     def values(self, count: int) -> np.ndarray: ...
+    def close(self) -> None: ...
 
 
-class Reading(NamedTuple):
-    transitions: int
-    values: np.ndarray  # (states, actions)
-    error: float
+class ChainRun(Run):
+    """Its readings have a row for each state and a column for each action."""
 
+    def __init__(self, chain: Chain, assignment: Assignment) -> None:
+        super().__init__(chain.exact)
+        self.chain, self.right = chain, Update.of(chain.game)
+        self.tolerance, self._limit = assignment.chain.tolerance, assignment.chain.transitions
+        self._seconds = assignment.limits.run_seconds
 
-class Run(NamedTuple):
-    chain: Chain
-    tolerance: float
-    # The first one is from before any experience.
-    readings: list[Reading]
-    fault: Finding | None
-
-    @property
-    def was_read(self) -> bool:
-        """Whether the learner ever gave values after some experience."""
-        return len(self.readings) > 1
-
-    @property
-    def last(self) -> Reading:
-        return self.readings[-1]
+    def feed(self, program: Callable[[], Learner]) -> Iterator[tuple[int, np.ndarray]]:
+        game, learner = self.chain.game, program()
+        table, random = game.transitions(), np.random.default_rng(self.chain.entropy)
+        learner.allow(self._seconds)
+        learner.new(game.states, game.actions, game.gamma)
+        yield 0, learner.values(len(table)).reshape(self.exact.shape)
+        for sent, total in rounds(_FIRST_ROUND, _LARGEST_ROUND, self._limit):
+            # A shuffle rather than independent draws, so that each round covers every state and action.
+            learner.learn(table[random.permutation(np.arange(sent, total) % len(table))])
+            yield total, learner.values(len(table)).reshape(self.exact.shape)
 
     @property
     def converged(self) -> bool:
         return self.was_read and self.last.error <= self.tolerance
 
     @property
-    def timed_out(self) -> bool:
-        return self.fault is not None and self.fault.code == "time-limit"
+    def has_settled(self) -> bool:
+        return self.has_held(self.tolerance) and (
+            float(np.abs(self.last.values - self.halfway.values).max()) <= _LARGEST_DRIFT
+        )
 
     @property
-    def cut_short(self) -> bool:
-        """Stopped so early that standing still proves nothing."""
-        return self.fault is not None and (not self.was_read or self.last.transitions < _PATIENCE)
-
-    @property
-    def moved(self) -> bool:
-        return any((reading.values != self.readings[0].values).any() for reading in self.readings[1:])
+    def was_waited_for(self) -> bool:
+        """It got so much experience that standing still proves something."""
+        return self.was_read and self.last.effort >= (_PATIENCE if self.fault else self._limit)
 
     @property
     def credit(self) -> float:
@@ -72,46 +69,8 @@ class Run(NamedTuple):
         worthless = self.chain.constant_error
         return min(max((worthless - self.last.error) / (worthless - self.tolerance), 0.0), 1.0)
 
-
-def run_chain(program: Callable[[], Learner], chain: Chain, assignment: Assignment) -> Run:
-    game, tolerance = chain.game, assignment.chain.tolerance
-    table = game.transitions()
-    random = np.random.default_rng(chain.entropy)
-    readings: list[Reading] = []
-    try:
-        learner = program()
-        learner.allow(assignment.limits.run_seconds)
-        learner.new(game.states, game.actions, game.gamma)
-        for total in _totals(assignment.chain.transitions):
-            if readings:
-                # A shuffle rather than independent draws, so that each round covers every state and action.
-                learner.learn(
-                    table[random.permutation(np.arange(readings[-1].transitions, total) % len(table))]
-                )
-            values = learner.values(len(table)).reshape(chain.exact.shape)
-            readings.append(Reading(total, values, float(np.abs(values - chain.exact).max())))
-            if _has_settled(readings, tolerance):
-                break
-    except SubmissionError as error:
-        return Run(chain, tolerance, readings, error.finding)
-    return Run(chain, tolerance, readings, None)
-
-
-def _totals(limit: int) -> Iterator[int]:
-    """How much has been sent at each reading: 0, 64, 96, 128, 192, 256, ... then equal steps."""
-    yield 0
-    total = _FIRST_ROUND
-    while total < limit:
-        yield total
-        total += min(2 ** (total.bit_length() - 2), _LARGEST_ROUND)
-    yield limit
-
-
-def _has_settled(readings: list[Reading], tolerance: float) -> bool:
-    """Right now, right with half the experience, and about the same: not just passing through."""
-    now = readings[-1]
-    if now.error > tolerance or not now.transitions:
-        return False
-    then = next(reading for reading in reversed(readings) if 2 * reading.transitions <= now.transitions)
-    drift = float(np.abs(now.values - then.values).max())
-    return then.transitions > 0 and then.error <= tolerance and drift <= _LARGEST_DRIFT
+    def _find_trend(self) -> Trend:
+        if not self.converged:
+            return super()._find_trend()
+        last, calm = self.last.values, np.zeros_like(self.exact)
+        return Trend(self.readings[0].values, last, last, last, calm, calm)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qgrader.checks.rounds import number
 from qgrader.games import TableGame
 
 
@@ -61,10 +62,6 @@ def fixed_points(updates: Sequence[Update]) -> np.ndarray:
         values = reward + discount * _blend(values, optimism).take(next_state)
         np.minimum(np.maximum(values, low[..., None], out=values), high[..., None], out=values)
     return values
-
-
-def number(value: float) -> str:
-    return f"{round(float(value), 2) + 0.0:.5g}"
 
 
 def _blend(values: np.ndarray, optimism: float | np.ndarray) -> np.ndarray:

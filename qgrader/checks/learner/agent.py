@@ -7,6 +7,7 @@ import numpy as np
 
 from qgrader.checks import chain
 from qgrader.checks.attempt import Attempt
+from qgrader.checks.chain.bugs import SPOILS_ANY_FIT
 from qgrader.checks.rounds import Run, diverging, not_learning
 from qgrader.results import Finding
 
@@ -35,7 +36,7 @@ def known_obstacle(attempt: Attempt) -> str | None:
     """The code of a bug that `chain` has shown, and that no amount of training gets past."""
     if "chain" not in attempt.assignment.rubric:
         return None
-    return next((f.code for f in chain.check(attempt).findings if f.code in chain.SPOILS_ANY_FIT), None)
+    return next((f.code for f in chain.check(attempt).findings if f.code in SPOILS_ANY_FIT), None)
 
 
 def step_limit(obstacle: str | None) -> int:

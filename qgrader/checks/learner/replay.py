@@ -57,7 +57,7 @@ class _Trials:
         """MEMORY transitions, sorted by state. The values are listed from the oldest state to the newest."""
         order = np.arange(STATES)[:: -1 if backwards else 1]
         states = order[self._sorted]
-        return self._run(states, self._rewards[states], order, _favoured_end, self._limit)
+        return self._run(states, self._rewards[states], order, _favoured_ends, self._limit)
 
     def overfill(self, is_over: Callable[[Run], bool], limit: int | None = None) -> Run:
         """The opposite rewards first. The extra few show up a buffer that is emptied whenever it is full."""
@@ -106,12 +106,15 @@ def check_replay(start: Start, assignment: Assignment, obstacle: str | None = No
     if overfull.fault:
         return _outcome(_learned_nothing(overfull, obstacle), overfull, overfull=True)
 
-    full = trials.fill()
-    if end := _favoured_end(full):
-        # It is the buffer's doing only if the other states are learned once they are at that end.
-        full = trials.fill(backwards=True)
-        if _favoured_end(full) == end:
-            return _outcome([_not_random(full, end)], full, overfull=False)
+    # It is the buffer's doing only if the same end is favoured when the states change places.
+    before: set[str] = set()
+    for backwards in (False, True, False):
+        full = trials.fill(backwards=backwards)
+        if not (ends := _favoured_ends(full)):
+            break
+        if len(ends & before) == 1:
+            return _outcome([_not_random(full, *ends & before)], full, overfull=False)
+        before = ends
     if not _learned(full):
         return _outcome(_learned_nothing(full, obstacle), full, overfull=False)
     if _learned_untrained(full):
@@ -136,17 +139,18 @@ def _learned_untrained(run: Run) -> bool:
     return run.was_read and run.readings[0].error <= TOLERANCE
 
 
-def _favoured_end(run: Run) -> str | None:
-    """The end of the buffer whose state is learned exactly, while states in the other half get nowhere."""
+def _favoured_ends(run: Run) -> set[str]:
+    """The ends of the buffer whose state is learned exactly, while states in the other half get nowhere."""
+    ends: set[str] = set()
     if not run.was_read or run.fault or run.last.effort < _QUICK_STEPS or run.last.error <= TOLERANCE:
-        return None
+        return ends
     trend = run.trend
     start, early, late = (np.abs(values - run.exact) for values in (trend.start, trend.early, trend.late))
     for end, near, far in (("oldest", 0, slice(STATES // 2, None)), ("newest", -1, slice(STATES // 2))):
         is_learned = max(early[near], late[near]) < min(0.03, start[near] / 4)
         if is_learned and late[far].max() > TOLERANCE and late[far].mean() > 0.98 * early[far].mean():
-            return end
-    return None
+            ends.add(end)
+    return ends
 
 
 def _old_share(values: np.ndarray, run: Run) -> np.ndarray:
