@@ -23,7 +23,14 @@ from qgrader.checks.learner.replay import check_replay
 NAMED_TARGET = 0.98
 CHECKS = {"chain": check_chain, "network": check_network, "replay": check_replay, "explore": check_explore}
 # Verdicts that say what was seen, and claim no cause.
-NO_BUG_NAMED = {"passed", "still-converging", "unexplained-values", "diverging-values", "bad-reply", "time-limit"}
+NO_BUG_NAMED = {
+    "passed",
+    "still-converging",
+    "unexplained-values",
+    "diverging-values",
+    "bad-reply",
+    "time-limit",
+}
 BUGS = {
     "chain": {
         "γ fixed at 0.6": "wrong-discount",
@@ -103,7 +110,9 @@ class Tally:
         self.verdicts[group, check, bug][verdict] += 1
         if design.batch > 1:
             self.seconds[group].append(learner.seconds)
-        expected = {"honest": ["passed"], "awkward": ["passed", "still-converging"], "buggy": ["named"]}[group]
+        expected = {"honest": ["passed"], "awkward": ["passed", "still-converging"], "buggy": ["named"]}[
+            group
+        ]
         if self.shows_misses and verdict not in expected:
             print(seed, group, check, bug, verdict, design, flush=True)
 
@@ -136,14 +145,19 @@ def main():
     for key, counts in sorted(tally.verdicts.items()):
         print(f"{' '.join(key):<36}", ", ".join(f"{count} {what}" for what, count in counts.most_common()))
     honest, buggy = tally.total("honest"), tally.total("buggy")
-    failed, accused = honest.total() - honest["passed"], tally.bugs_named("honest") + tally.bugs_named("awkward")
+    failed, accused = (
+        honest.total() - honest["passed"],
+        tally.bugs_named("honest") + tally.bugs_named("awkward"),
+    )
     named, misnamed = buggy["named"] / buggy.total(), tally.bugs_named("buggy") - buggy["named"]
     print(f"\nChecks that honest learners failed: {failed} of {honest.total():,} (target 0)")
     print(f"Honest or awkward learners told of a bug: {accused} (target 0)")
     print(f"Planted bugs that passed: {buggy['passed']} of {buggy.total():,} (target 0)")
-    print(f"Planted bugs named rightly: {named:.1%} (target {NAMED_TARGET:.0%}); wrongly: {misnamed} (target 0)")
+    print(
+        f"Planted bugs named rightly: {named:.1%} (target {NAMED_TARGET:.0%}); wrongly: {misnamed} (target 0)"
+    )
     seconds = np.array(tally.seconds["buggy"])
-    print(f"A verdict at 2 ms a step: median {np.median(seconds):.1f} s; {(seconds <= 15).mean():.0%} within 15 s")
+    print(f"Verdicts at 2 ms a step: median {np.median(seconds):.1f} s; {(seconds <= 15).mean():.0%} in 15 s")
     return int(failed + accused + buggy["passed"] + misnamed > 0 or named < NAMED_TARGET)
 
 

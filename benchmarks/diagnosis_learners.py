@@ -109,7 +109,7 @@ def library():
 
 
 class Learner:
-    """Answers the requests as a `Program` does. Its clock counts training steps, at a Python program's pace."""
+    """Answers the requests as a `Program` does. Its clock counts training steps, at Python's pace."""
 
     def __init__(self, design, seed, bug=""):
         self.design, self.bug, self.random, self.seconds = design, bug, np.random.default_rng(seed), 0.0

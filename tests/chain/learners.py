@@ -38,7 +38,9 @@ class Table:
         for s, a, r, s2, end in transitions.tolist():
             self.seen += 1
             self.landing[int(s2)] = r
-            for place in self.places(self, int(s), int(a), int(s2), self.target(self, int(s), r, int(s2), end)):
+            for place in self.places(
+                self, int(s), int(a), int(s2), self.target(self, int(s), r, int(s2), end)
+            ):
                 self.step(*place)
 
     def step(self, s, a, target):
@@ -94,20 +96,26 @@ BUGS = {
     "scaled twice": ("wrong-scale", {"report": lambda t, q: q * (1 - t.gamma) ** 2}),
     "scaled for the cart": ("wrong-scale", {"report": lambda t, q: q * 0.01}),
     "scaled back alone": ("wrong-scale", {"report": lambda t, q: q / (1 - t.gamma)}),
-    "int": ("rounded-rewards", {"target": lambda t, s, r, s2, end: int(r) + (not end) * t.gamma * max(t.q[s2])}),
+    "int": (
+        "rounded-rewards",
+        {"target": lambda t, s, r, s2, end: int(r) + (not end) * t.gamma * max(t.q[s2])},
+    ),
     "brackets": (
         "discounted-reward",
         {"target": lambda t, s, r, s2, end: t.gamma * (r + (not end) * max(t.q[s2]))},
     ),
     "no axis": ("max-over-batch", {"target": discounted(lambda t, s, s2: t.gamma * max(map(max, t.q)))}),
-    "argmax": ("argmax-not-max", {"target": discounted(lambda t, s, s2: t.gamma * (t.q[s2][1] > t.q[s2][0]))}),
+    "argmax": (
+        "argmax-not-max",
+        {"target": discounted(lambda t, s, s2: t.gamma * (t.q[s2][1] > t.q[s2][0]))},
+    ),
     "all outputs": (
         "same-target-for-all-actions",
         {"rate": 0.05, "places": lambda t, s, a, s2, y: [(s, 0, y), (s, 1, y)]},
     ),
     "greedy": (
         "trains-greedy-action",
-        {"rate": 0.05, "places": lambda t, s, a, s2, y: [(s, int(t.q[s][1] > t.q[s][0]), y)]},
+        {"rate": 0.03, "places": lambda t, s, a, s2, y: [(s, int(t.q[s][1] > t.q[s][0]), y)]},
     ),
     "next state": ("trains-on-next-state", {"rate": 0.1, "places": lambda t, s, a, s2, y: [(s2, a, y)]}),
     "other to 0": (

@@ -163,9 +163,15 @@ def test_without_hidden_chains_the_published_one_is_worth_everything():
 def test_values_that_never_moved_earn_nothing_however_near_they_are():
     def near_from_the_start(self, q):
         shape = self.games[-1]
-        return next(c.exact + 0.2 for c in map(hidden, [0] * 3, (1, 2, 3)) if shape[::2] == (c.game.states, c.game.gamma))
+        return next(
+            c.exact + 0.2
+            for c in map(hidden, [0] * 3, (1, 2, 3))
+            if shape[::2] == (c.game.states, c.game.gamma)
+        )
 
-    outcome = check(Table(report=lambda self, q: q if is_published_shape(self) else near_from_the_start(self, q)))
+    outcome = check(
+        Table(report=lambda self, q: q if is_published_shape(self) else near_from_the_start(self, q))
+    )
     assert [(chain["error"], chain["credit"]) for chain in outcome.metrics["chains"][1:]] == [(0.2, 0)] * 3
     still = check(Table(report=lambda self, q: np.resize(PUBLISHED, q.size) + 0.2), hidden=0)
     assert (codes(still), still.credit) == (["not-learning"], 0)
@@ -173,7 +179,9 @@ def test_values_that_never_moved_earn_nothing_however_near_they_are():
 
 def test_wrong_values_are_never_called_recited_but_a_person_looks():
     outcome = check(Table(report=lambda self, q: (q + 0.3) * has_published_rewards(self)))
-    assert [(finding.code, finding.severity) for finding in outcome.findings] == [("unexplained-values", "review")]
+    assert [(finding.code, finding.severity) for finding in outcome.findings] == [
+        ("unexplained-values", "review")
+    ]
     assert 0 < outcome.credit < 1 / 3
 
 

@@ -35,7 +35,9 @@ def check_chain(program: Callable[[], Learner], assignment: Assignment) -> Outco
 
     def run(chain: chains.Chain, earlier: Runs) -> ChainRun:
         fresh = ChainRun(chain, assignment)
-        return fresh.follow(fresh.feed(program), lambda now: now.has_settled or has_shown_enough(now, earlier))
+        return fresh.follow(
+            fresh.feed(program), lambda now: now.has_settled or has_shown_enough(now, earlier)
+        )
 
     published = run(chains.published(assignment.seed), [])
     # A program that stalls before its first answer would only make its author wait for it again.

@@ -108,8 +108,8 @@ def fixed_scale(factor: float) -> Bug:
 TANH_OUTPUT = Bug(
     "clipped-output",
     "Your values cannot leave the range -1 to 1, as when a network ends in tanh.",
-    "The chains' values go beyond 1. Give the output layer no activation and do not clip targets. Or keep the "
-    "tanh: train on r × (1 − GAMMA) / 2, and divide by (1 − GAMMA) / 2 in the reply to `values`.",
+    "The chains' values go beyond 1. Give the output layer no activation and do not clip targets. Or keep "
+    "the tanh: train on r × (1 − GAMMA) / 2, and divide by (1 − GAMMA) / 2 in the reply to `values`.",
     lambda right: right._replace(low=-1.0, high=1.0),
 )
 ALL_OUTPUTS = Bug(
@@ -245,7 +245,9 @@ VARIANTS = (
         lambda right: 1 / (1 - right.gamma),
     ),
     *(
-        _scaled("discounted-reward", "Your learner discounts the reward too: γ × (r + max).", _BRACKET_HINT, f)
+        _scaled(
+            "discounted-reward", "Your learner discounts the reward too: γ × (r + max).", _BRACKET_HINT, f
+        )
         for f in (lambda right: right.gamma, lambda right: np.where(right.ends, 1, right.gamma))
     ),
     *(

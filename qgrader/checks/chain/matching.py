@@ -133,7 +133,7 @@ def _suspects(runs: Runs) -> list[Bug]:
     if 0.08 <= gamma <= 1.02:
         # Values that are still growing lag behind their targets, so their discount looks smaller than it is.
         is_growing = size(*(run.trend.last for run in runs)) > 1.02 * size(late)
-        suspects.append(bugs.fixed_discount(gamma, or_more=is_growing and 0.7 < gamma))
+        suspects.append(bugs.fixed_discount(gamma, or_more=is_growing and gamma > 0.7))
     if 0.001 < scale < 0.8 or 1.25 < scale < 1000:
         suspects.append(bugs.fixed_scale(scale))
     return suspects
@@ -186,7 +186,9 @@ def _stayed_wrong(run: ChainRun) -> bool:
 def _came_to_rest(run: ChainRun) -> int:
     """The transitions after which the values were first about where they stayed."""
     near = 0.1 * late_error([run]) + 2 * jitter([run])
-    return next((r.effort for r in run.readings[1:] if size(r.values - run.trend.late) <= near), run.last.effort)
+    return next(
+        (r.effort for r in run.readings[1:] if size(r.values - run.trend.late) <= near), run.last.effort
+    )
 
 
 def _ends_in_tanh(runs: Runs) -> bool:
