@@ -18,7 +18,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from qgrader.archives import write_archive
+from qgrader.archives.writing import write_archive
 
 MEMORY_TARGET_MB = 150
 # Ten times the input may take this many times the CPU.

@@ -15,7 +15,7 @@ from string import Template
 
 import numpy as np
 
-from qgrader.archives import write_archive
+from qgrader.archives.writing import write_archive
 
 PARTS = Path(__file__).with_name("submission_parts.txt")
 NAMES = {

@@ -2,6 +2,5 @@
 
 from qgrader.archives.submission import Submission, digest
 from qgrader.archives.unpacking import unpack
-from qgrader.archives.writing import write_archive
 
-__all__ = ["Submission", "digest", "unpack", "write_archive"]
+__all__ = ["Submission", "digest", "unpack"]

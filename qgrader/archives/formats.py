@@ -13,7 +13,6 @@ from qgrader.archives.seven_zip import read_seven_zip
 from qgrader.archives.signatures import HEAD_BYTES, archive_kind, describe
 from qgrader.archives.streams import DECOMPRESSORS
 from qgrader.archives.submission import build_scripts
-from qgrader.archives.tarballs import read_compressed, read_tar
 from qgrader.archives.zips import read_zip
 from qgrader.text import shown
 
@@ -75,7 +74,14 @@ def _read(file: IO[bytes], budget: Budget) -> Iterator[Member]:
             yield from read_zip(file, budget)
         case "seven_zip":
             yield from read_seven_zip(file, budget)
-        case "tar":
-            yield from read_tar(file, budget)
-        case str(compression):
-            yield from read_compressed(file, budget, DECOMPRESSORS[compression])
+        case str(kind):
+            from qgrader.archives.tarballs import (
+                read_compressed,
+                read_tar,
+            )  # slow to load, and most send zips
+
+            yield from (
+                read_tar(file, budget)
+                if kind == "tar"
+                else read_compressed(file, budget, DECOMPRESSORS[kind])
+            )

@@ -11,37 +11,38 @@ from qgrader.builds.commands import COMMAND, LOOSE_COMMAND, NEVER_THE_PROGRAM, S
 from qgrader.text import printable
 
 _LONGEST_LINE = 2000
-_SETUP_LINE = re.compile(rf"(?:^|:\s+)({commands.SETUP_STEP})\s*(?:;|&&)?\s*$")
-_BUILD_LINE = re.compile(rf"(?!make sure)({commands.BUILD_STEP})\s*(?:;|&&)?")
-_SETUP_IN_PROSE = re.compile(rf"\b({commands.SETUP_STEP})[`'\"]?,?\s+(?:and|then)\b")
-_PLACE_IN_PROSE = re.compile(r"\b(?:to|in|into|from|inside) (?:the )?[`'\"]?([\w./-]*\w)", re.I)
-_FILE_ALONE = re.compile(r"""(?:^|:\s*|\b(?:run|type|execute|use|open) )[`'"]?([\w./-]*\w)[`'".]*$""", re.I)
-_TOOL_AND_FILE = re.compile(r"""(?:^|:\s*)[`'"]?([a-z][\w+.-]* ([\w./-]+\.\w+))[`'".]*$""")
+# What the Python kit prints. The other patterns take a twentieth of its check to compile, so they wait.
+_PLAIN = r"To run: (python3 [a-z_]+\.py)\n"
+_SETUP_LINE = rf"(?:^|:\s+)({commands.SETUP_STEP})\s*(?:;|&&)?\s*$"
+_BUILD_LINE = rf"(?!make sure)({commands.BUILD_STEP})\s*(?:;|&&)?"
+_SETUP_IN_PROSE = rf"\b({commands.SETUP_STEP})[`'\"]?,?\s+(?:and|then)\b"
+_PLACE_IN_PROSE = r"(?i)\b(?:to|in|into|from|inside) (?:the )?[`'\"]?([\w./-]*\w)"
+_FILE_ALONE = r"""(?i)(?:^|:\s*|\b(?:run|type|execute|use|open) )[`'"]?([\w./-]*\w)[`'".]*$"""
+_TOOL_AND_FILE = r"""(?:^|:\s*)[`'"]?([a-z][\w+.-]* ([\w./-]+\.\w+))[`'".]*$"""
 # Arrows, box drawing, dingbats and emoji.
-_SYMBOL = re.compile("[\u2022\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]")
-_DECORATION = re.compile(r"^(?:[\s$>%#*=|-]|\d[.)]\s|[\w.-]+@\S+[$#]\s)+|(?:\s[*=|#<-]{2,}|\s[*|])\s*$")
-_WINDOWS_PATH = re.compile(r"(?<![\w.\\-])(?:[A-Z]:|[\w.-]+)(?:\\[\w.-]+)+")
+_SYMBOL = "[\u2022\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]"
+_DECORATION = r"^(?:[\s$>%#*=|-]|\d[.)]\s|[\w.-]+@\S+[$#]\s)+|(?:\s[*=|#<-]{2,}|\s[*|])\s*$"
+_WINDOWS_PATH = r"(?<![\w.\\-])(?:[A-Z]:|[\w.-]+)(?:\\[\w.-]+)+"
 # The echo of sh and zsh expands these where bash's prints them as typed.
 _UNEXPANDED = {r"\\n": "\n", r"\\t": " ", r"\\(?:033|e|x1[bB])": "\x1b"}
-_NOT_A_PROGRAM = re.compile(
+_NOT_A_PROGRAM = (
     r"\.(?:json|txt|md|pdf|html|csv|log|npz|npy|pth|pt|h5|java|class|cpp|h|o|bin|pkl)$"
     r"|/(?:activate|configure|build\.(?:bash|bat))$|^/(?:usr/)?bin/"
 )
 _QUOTED = r"""("[^"]*"|'[^']*')"""
 # A remark that a shell would trip on, and one that it would pass to the program as arguments.
-_REMARK = re.compile(rf"{_QUOTED}|\s(?:[(#—–]|\[\D|<[\w -]+>|<--?\s|[-=]+>\s|\s\s+[a-zA-Z]+(?:\s|$))")
-_MAYBE_PROSE = re.compile(
+_REMARK = rf"{_QUOTED}|\s(?:[(#—–]|\[\D|<[\w -]+>|<--?\s|[-=]+>\s|\s\s+[a-zA-Z]+(?:\s|$))"
+_MAYBE_PROSE = (
     rf"""{_QUOTED}|(?<=[\w"'])[.!,](?=\s)|(?<=\S)\s(?:--?\s|(?:now|next|please)\W*$"""
     r"|(?:to|in|from|and|for|with|then|after|which|inside|or|if|on|at|when)(?=\s))"
 )
-_CLAUSE = re.compile(r"[.!,]|\s(?:to|and|then|which|or|if|when)\s")
-_STRONG_CUE = re.compile(
-    r"\bto (?:run|execute|start|launch|play)\b|\b(?:run|execute)(?: \w+){0,4}\s*:"
-    r"|\brun (?:it|with|using|command)",
-    re.I,
+_CLAUSE = r"[.!,]|\s(?:to|and|then|which|or|if|when)\s"
+_STRONG_CUE = (
+    r"(?i)\bto (?:run|execute|start|launch|play)\b|\b(?:run|execute)(?: \w+){0,4}\s*:"
+    r"|\brun (?:it|with|using|command)"
 )
-_CUE = re.compile(r"\b(?:run|execute|start|launch|play|usage|command|type|use|try|do|enter|invoke)\b", re.I)
-_TRACE = re.compile(r"^\++ |\b(?:echo|printf)\s")
+_CUE = r"(?i)\b(?:run|execute|start|launch|play|usage|command|type|use|try|do|enter|invoke)\b"
+_TRACE = r"^\++ |\b(?:echo|printf)\s"
 _CLOSERS = {"`": "`", '"': '"', "'": "'", "(": ")", "*": "*", "[": "]", "<": ">"}
 
 
@@ -68,11 +69,13 @@ class _Candidate(NamedTuple):
 
 def find_run_commands(stdout: str, stderr: str, folder: Path, files: Iterable[str] = ()) -> list[Reading]:
     """What the output could mean, likeliest first. `folder` is the script's, as the build left it."""
+    if plain := re.fullmatch(_PLAIN, stdout):
+        return [Reading(plain[1])]
     names = {*folder.parts[1:], *(part for name in files for part in name.split("/"))}
     candidates = list(_candidates(commands.hide_names(stdout, names), folder))
     if not candidates:
         # stderr is full of traces and compiler messages, so only a plain "to run" counts there.
-        untraced = "\n".join(line for line in stderr.splitlines() if not _TRACE.search(line))
+        untraced = "\n".join(line for line in stderr.splitlines() if not re.search(_TRACE, line))
         candidates = [
             one for one in _candidates(commands.hide_names(untraced, names), folder) if one.rank.cue == 2
         ]
@@ -87,7 +90,7 @@ def find_run_commands(stdout: str, stderr: str, folder: Path, files: Iterable[st
 
 def announces_a_command(stdout: str) -> bool:
     """Whether something follows words like "To run:", be it readable or not."""
-    return any(_STRONG_CUE.search(words) for words in re.findall(r"(?m)^[^\n:]*:(?=\s*\S)", stdout))
+    return any(re.search(_STRONG_CUE, words) for words in re.findall(r"(?m)^[^\n:]*:(?=\s*\S)", stdout))
 
 
 def _is_rival(other: _Candidate, chosen: _Candidate) -> bool:
@@ -100,11 +103,11 @@ def _lines(output: str, folder: Path) -> Iterator[str]:
         slashed = path[0].replace("\\", "/")
         return slashed if os.path.exists(_on_disk(folder, slashed)) else path[0]
 
-    output = _WINDOWS_PATH.sub(with_slashes, output)  # first, or src\test.py would hold a tab
+    output = re.sub(_WINDOWS_PATH, with_slashes, output)  # first, or src\test.py would hold a tab
     for typed, meant in _UNEXPANDED.items():
         output = re.sub(typed, meant, output)
     for raw in printable(output).splitlines():
-        line = _DECORATION.sub("", _SYMBOL.sub(" ", raw[:_LONGEST_LINE].replace("→", "->"))).strip()
+        line = re.sub(_DECORATION, "", re.sub(_SYMBOL, " ", raw[:_LONGEST_LINE].replace("→", "->"))).strip()
         line = (
             line.translate(str.maketrans("“”‘’：\xa0", "\"\"'': ")).replace(".\\", "./").replace("...", "… ")
         )
@@ -115,9 +118,9 @@ def _lines(output: str, folder: Path) -> Iterator[str]:
 def _candidates(output: str, folder: Path) -> Iterator[_Candidate]:
     heading, setup = "", list[str]()
     for number, line in enumerate(_lines(output, folder)):
-        step = _SETUP_LINE.search(line.strip("`"))
-        if not step and _STRONG_CUE.search(heading) and not re.search(COMMAND, line):
-            step = _BUILD_LINE.fullmatch(line.strip("`"))
+        step = re.search(_SETUP_LINE, line.strip("`"))
+        if not step and re.search(_STRONG_CUE, heading) and not re.search(COMMAND, line):
+            step = re.fullmatch(_BUILD_LINE, line.strip("`"))
         if step:
             setup.append(step[1])
             heading = line[: step.start()] or heading
@@ -125,9 +128,11 @@ def _candidates(output: str, folder: Path) -> Iterator[_Candidate]:
         if split := _split(line, heading, folder) or _named_file(line, heading, folder):
             words = f"{split.before if re.search(r'[a-zA-Z]', split.before) else heading} {split.after}"
             if rank := _rank(split, words):
-                steps = [*setup, *_SETUP_IN_PROSE.findall(split.before)]
+                steps = [*setup, *re.findall(_SETUP_IN_PROSE, split.before)]
                 places = [
-                    name for name in _PLACE_IN_PROSE.findall(words) if os.path.isdir(_on_disk(folder, name))
+                    name
+                    for name in re.findall(_PLACE_IN_PROSE, words)
+                    if os.path.isdir(_on_disk(folder, name))
                 ]
                 starts = [steps] if steps or not places else [[], [f"cd {places[-1]}"]]
                 readings = [
@@ -146,7 +151,7 @@ def _candidates(output: str, folder: Path) -> Iterator[_Candidate]:
 def _rank(split: _Split, words: str) -> _Rank | None:
     """None if the line only mentions the command."""
     before, after, command = split.before, split.after, split.readings[0].command
-    cue = 2 if _STRONG_CUE.search(words) else 1 if _CUE.search(words) else 0
+    cue = 2 if re.search(_STRONG_CUE, words) else 1 if re.search(_CUE, words) else 0
     is_whole = not after or command.endswith(after.strip())
     is_bare = not before and (
         not after or after.startswith(("#", "(", "   ")) or (is_whole and " -" in command)
@@ -167,21 +172,23 @@ def _on_disk(folder: Path, name: str) -> Path:
 
 def _is_announced(before: str, heading: str) -> bool:
     words = before or heading
-    return bool(_CUE.search(words) if words.endswith(":") else not before and _STRONG_CUE.search(heading))
+    return bool(
+        re.search(_CUE, words) if words.endswith(":") else not before and re.search(_STRONG_CUE, heading)
+    )
 
 
 def _named_file(line: str, heading: str, folder: Path) -> _Split | None:
     """As in "To run: a.out", where only the file's being there shows that it is a command."""
-    found = _FILE_ALONE.search(line) or _TOOL_AND_FILE.search(line)
+    found = re.search(_FILE_ALONE, line) or re.search(_TOOL_AND_FILE, line)
     if not found:
         return None
     before, name = line[: found.start(1)].rstrip("`\"' "), found.groups()[-1]
-    if _NOT_A_PROGRAM.search(f"./{name}") or not os.path.isfile(_on_disk(folder, name)):
+    if re.search(_NOT_A_PROGRAM, f"./{name}") or not os.path.isfile(_on_disk(folder, name)):
         return None
-    if found.re is _TOOL_AND_FILE:
+    if found.re.pattern == _TOOL_AND_FILE:
         return _Split(before, [Reading(found[1], True)], "") if _is_announced(before, heading) else None
     launcher = {".py": "python3 ", ".jar": "java -jar "}.get(os.path.splitext(name)[1], "./")
-    return _Split(before, [Reading(launcher + name)], "") if _CUE.search(before or heading) else None
+    return _Split(before, [Reading(launcher + name)], "") if re.search(_CUE, before or heading) else None
 
 
 def _split(line: str, heading: str, folder: Path) -> _Split | None:
@@ -195,7 +202,7 @@ def _split(line: str, heading: str, folder: Path) -> _Split | None:
             ):
                 continue
         elif match["path"] == match[0] and (
-            _NOT_A_PROGRAM.search(match[0]) or os.path.isdir(_on_disk(folder, match[0]))
+            re.search(_NOT_A_PROGRAM, match[0]) or os.path.isdir(_on_disk(folder, match[0]))
         ):
             continue
         closer = _CLOSERS.get(lead[-1:], "")
@@ -214,8 +221,10 @@ def _split(line: str, heading: str, folder: Path) -> _Split | None:
 
 def _possible_ends(text: str, start: int) -> list[int]:
     """Where a command that is not in quotes may end, the shortest first."""
-    end = next((found.start() for found in _REMARK.finditer(text, start) if not found[1]), len(text))
-    cuts = [found.start() for found in _MAYBE_PROSE.finditer(text, start, end) if not found[1]]
+    end = next(
+        (found.start() for found in re.compile(_REMARK).finditer(text, start) if not found[1]), len(text)
+    )
+    cuts = [found.start() for found in re.compile(_MAYBE_PROSE).finditer(text, start, end) if not found[1]]
     return [*cuts[:2], end]
 
 
@@ -229,7 +238,7 @@ def _readings(text: str, ends: list[int], *, is_set_apart: bool) -> list[Reading
 
     def leaves_only_prose(end: int) -> bool:
         tail = text[end : ends[-1]]
-        is_a_value = re.search(r"\s--?\w\S*$", text[:end]) and not _CLAUSE.match(tail)
+        is_a_value = re.search(r"\s--?\w\S*$", text[:end]) and not re.match(_CLAUSE, tail)
         return not is_a_value and not re.search(r"\s--?\w", tail)
 
     likeliest = next(filter(leaves_only_prose, ends), ends[-1])

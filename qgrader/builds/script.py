@@ -119,6 +119,8 @@ def _expanded(statement: str, values: dict[str, str]) -> str:
 
 
 def _starts_a_program(statement: str) -> bool:
+    if statement.partition(" ")[0] in ("echo", "printf", "set", "mkdir", "javac", "g++"):
+        return False  # as the patterns would say, once they had been compiled
     starts = re.match(COMMAND, statement) or (
         re.match(LOOSE_COMMAND, statement) and not statement.startswith("make")
     )

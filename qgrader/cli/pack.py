@@ -18,7 +18,8 @@ def pack(
     as_json: JsonOption = False,
 ) -> None:
     """Make a clean archive of a folder, and test that it builds."""
-    from qgrader.archives import packing, write_archive
+    from qgrader.archives import packing
+    from qgrader.archives.writing import write_archive
     from qgrader.assignment import load_assignment
     from qgrader.grading import build_submission, lint_submission
 

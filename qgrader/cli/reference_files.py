@@ -70,7 +70,8 @@ def export_reference(target: Path, models: dict[str, Network], force: bool) -> l
 
     Exporting twice to one name is harmless.
     """
-    from qgrader.archives import digest, write_archive  # too slow to load for every training
+    from qgrader.archives import digest  # too slow to load for every training
+    from qgrader.archives.writing import write_archive
 
     files = _reference_files()
     for game, network in models.items():

@@ -13,7 +13,7 @@ from pathlib import Path
 from qgrader.sandbox.folders import listing
 
 _REQUIREMENT = re.compile(r"\s*([\w.-]*)\s*(?:\[(.*?)\])?")
-_EXTRA = re.compile(r"""extra\s*==\s*['"]([^'"]*)""")
+_EXTRA = r"""extra\s*==\s*['"]([^'"]*)"""
 _OURS = {"qgrade", "qgrader", "qlearner"}
 # Keras runs on any one of these, and so requires none.
 KERAS_BACKENDS = ("tensorflow", "jax", "torch")
@@ -35,12 +35,17 @@ _IMPORT_NAMES = {
 
 
 def _canonical(name: str) -> str:
-    return re.sub(r"[-_.]+", "_", name.strip()).lower()
+    return "_".join(name.replace("-", " ").replace(".", " ").replace("_", " ").lower().split())
 
 
 class _Distribution:
-    def __init__(self, record: Path) -> None:
-        self.record = record  # its .dist-info or .egg-info
+    def __init__(self, site: Path, name: str) -> None:
+        self._site, self._name = site, name
+
+    @cached_property
+    def record(self) -> Path:
+        """Its .dist-info or .egg-info."""
+        return self._site / self._name
 
     def _read(self, name: str) -> str:
         with suppress(OSError):
@@ -60,8 +65,8 @@ class _Distribution:
     def requirements(self, extras: set[str]) -> Iterator[str]:
         """Markers other than extras are left to the installer: what it did not install is skipped."""
         headers = self._read("METADATA").partition("\n\n")[0]
-        for line in re.findall(r"^Requires-Dist:(.*)", headers, re.MULTILINE):
-            needed_by = set(map(_canonical, _EXTRA.findall(line)))
+        for line in re.findall(r"\nRequires-Dist:(.*)", f"\n{headers}"):
+            needed_by = set(map(_canonical, re.findall(_EXTRA, line)))
             if not needed_by or needed_by & extras:
                 yield line
         yield from self._read("requires.txt").partition("\n[")[0].split()
@@ -95,7 +100,7 @@ class Installed:
     def __init__(self, search_path: Sequence[Path]) -> None:
         self._search_path = search_path
         self._distributions = {
-            _canonical(name.rpartition(".")[0].partition("-")[0]): _Distribution(folder / name)
+            _canonical(name.rpartition(".")[0].partition("-")[0]): _Distribution(folder, name)
             for folder in reversed(search_path)
             for name in listing(folder)
             if name.endswith((".dist-info", ".egg-info"))

@@ -35,9 +35,23 @@ def _toolchains(grader_path: str) -> Toolchains:
         tools = [tool for name in (*TOOLCHAIN, *RUNTIMES) if os.access(tool := f"{folder}/{name}", os.X_OK)]
         if tools or folder in _SYSTEM_PATH:
             path.append(folder)
-            places = {folder, *(os.path.dirname(os.path.realpath(tool)) for tool in tools)}
+            places = {folder, *(os.path.dirname(real_path(tool) or tool) for tool in tools)}
             prefixes += [Path(place).parent for place in places]
     return Toolchains(tuple(path), tuple(dict.fromkeys(prefixes)))
+
+
+def real_path(path: Path | str) -> str | None:
+    """None if nothing is there. On Linux the kernel finds it, in a tenth of Python's time."""
+    if sys.platform != "linux":
+        return os.path.realpath(path) if os.path.exists(path) else None
+    try:
+        handle = os.open(path, os.O_PATH)
+    except OSError:
+        return None
+    try:
+        return os.readlink(f"/proc/self/fd/{handle}")
+    finally:
+        os.close(handle)
 
 
 def toolchains() -> Toolchains:

@@ -14,7 +14,8 @@ import zlib
 import inflate64
 import pytest
 
-from qgrader.archives import Submission, digest, unpack, write_archive
+from qgrader.archives import Submission, digest, unpack
+from qgrader.archives.writing import write_archive
 from qgrader.assignment import ArchiveRules
 from qgrader.errors import GraderError, UsageError
 from tests.archives.making import (

@@ -186,3 +186,12 @@ def test_damaged_output_gives_a_command_or_none(printed, at, cut, junk, repeats)
     output = printed[0][:at] + junk * repeats + printed[0][at + cut :]
     command = find_run_command(output, output)
     assert command is None or (command.strip() and "\n" not in command and "\0" not in command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["python3 main.py", "python3 train.py", "python3 to.py"],
+)
+def test_the_kits_own_line_reads_as_any_other_would(tmp_path, command):
+    line = f"To run: {command}\n"
+    assert find_run_commands(line, "", tmp_path) == find_run_commands(f"\n{line}", "", tmp_path)

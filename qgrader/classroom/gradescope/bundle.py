@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from qgrader.archives import write_archive
+from qgrader.archives.writing import write_archive
 from qgrader.assignment import FLOOR_SECONDS, Assignment
 from qgrader.classroom.gradescope.requirements import Needs, course_needs, grader_needs
 from qgrader.classroom.gradescope.settings import Settings, longest_run_seconds, needed_settings

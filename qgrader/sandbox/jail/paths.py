@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from glob import glob
 from pathlib import Path
 
 from landlockpy import AccessFS, AccessNet, Ruleset, Scope
 
 import qgrader
+from qgrader.sandbox.folders import listing
 from qgrader.sandbox.python import Python
-from qgrader.sandbox.tools import installed_parts, toolchains
+from qgrader.sandbox.tools import installed_parts, real_path, toolchains
 
 _READ = AccessFS.READ_FILE | AccessFS.EXECUTE
 _READ_TREE = _READ | AccessFS.READ_DIR
@@ -52,9 +52,9 @@ class FileRules:
             *python.needs,
             python.folder,
         ]
-        self._readable = [path for path in _resolved(readable) if os.path.exists(path)]
+        self._readable = [(path, os.path.isdir(path)) for path in _resolved(readable)]
         self._home = home
-        sites = [site for prefix in prefixes for site in glob(f"{prefix}/lib*/python3*/*-packages")]
+        sites = [site for prefix in prefixes for site in _sites(prefix)]
         private: list[Path | str] = [
             Path(qgrader.__file__).parent.parent,
             *python.other_sites,
@@ -72,8 +72,8 @@ class FileRules:
     def _layer(self, writable: Path, hidden: Iterable[Path | str], scope: Scope) -> Ruleset:
         rules = _Layer(handled_net=AccessNet.NONE, scoped=scope)
         rules.allow_path(writable, _WORK)
-        secrets = _resolved(hidden)
-        grants = [grant for path in self._readable for grant in _around(path, os.path.isdir(path), secrets)]
+        secrets = list(map(os.path.realpath, dict.fromkeys(hidden)))  # also those that are yet to be made
+        grants = [grant for place in self._readable for grant in _around(*place, secrets)]
         for path, access in (*grants, *((device, _DEVICE) for device in _DEVICES)):
             with suppress(FileNotFoundError, PermissionError):
                 rules.allow_path(path, access)
@@ -81,7 +81,14 @@ class FileRules:
 
 
 def _resolved(paths: Iterable[Path | str]) -> list[str]:
-    return list(dict.fromkeys(map(os.path.realpath, dict.fromkeys(paths))))
+    """Those that exist."""
+    return list(dict.fromkeys(filter(None, map(real_path, paths))))
+
+
+def _sites(prefix: Path) -> Iterator[str]:
+    for library in (f"{prefix}/{name}" for name in listing(prefix) if name.startswith("lib")):
+        for python in (f"{library}/{name}" for name in listing(library) if name.startswith("python3")):
+            yield from filter(os.path.isdir, (f"{python}/site-packages", f"{python}/dist-packages"))
 
 
 def _around(path: str, is_folder: bool, hidden: list[str]) -> Iterator[tuple[str, AccessFS]]:
