@@ -1,8 +1,18 @@
 """The geometry of the charts. Positions are percentages, so that a chart fits any width at one text size."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+
+def _round_step(rough: float) -> float:
+    unit = 10.0 ** math.floor(math.log10(rough))
+    return next(unit * size for size in (1, 2, 5, 10) if unit * size >= rough * (1 - 1e-9))
+
+
+def _percent(share: float) -> float:
+    return round(100 * min(max(share, 0), 1), 2)
 
 
 class Axis(NamedTuple):
@@ -11,14 +21,31 @@ class Axis(NamedTuple):
 
     def at(self, value: float) -> float:
         """The position of a value, held to the axis's ends."""
-        return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 2)
+        return _percent((value - self.low) / (self.high - self.low))
 
-    def ticks(self, most: int = 6) -> list[float]:
+    def ticks(self, most: int = 4) -> list[float]:
         """Round values, at most `most` steps across."""
-        rough = (self.high - self.low) / most
-        unit = 10 ** math.floor(math.log10(rough))
-        step = next(unit * size for size in (1, 2, 5, 10) if unit * size >= rough)
-        return [step * n for n in range(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)]
+        step = _round_step((self.high - self.low) / most)
+        first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
+        return [step * n for n in range(first, last + 1)]
+
+
+class Counts(NamedTuple):
+    """A logarithmic axis for counts that start at 0. `unit` is the first count after that."""
+
+    unit: int
+    high: int
+
+    def at(self, count: float) -> float:
+        return _percent(math.log1p(count / self.unit) / math.log1p(self.high / self.unit))
+
+    def ticks(self) -> list[int]:
+        """The two ends, and the round counts between them that have room for their labels."""
+        ticks = [0]
+        for count in (size * 10**power for power in range(len(str(self.high))) for size in (1, 2, 5)):
+            if self.at(ticks[-1]) + 24 <= self.at(count) <= 100 - 24:
+                ticks.append(count)
+        return [*ticks, self.high]
 
 
 class Bar(NamedTuple):
@@ -33,42 +60,43 @@ class Histogram(NamedTuple):
     bars: list[Bar]
 
 
-class Curve(NamedTuple):
-    """Readings on their way to a target, over a logarithmic count of transitions."""
-
+class Plot(NamedTuple):
+    across: Axis | Counts
+    up: Axis
     points: list[tuple[float, float]]  # from the top left
-    axis: Axis
-    target: float
-    tolerance: float
-    transitions: int
+
+    def top(self, value: float) -> float:
+        return round(100 - self.up.at(value), 2)
 
 
-def histogram(values: Sequence[float], top: float, bins: int = 20) -> Histogram:
-    top = max([top, *values]) or 1
-    sizes = [0] * bins
-    for value in values:
-        sizes[min(max(int(value * bins / top + 1e-9), 0), bins - 1)] += 1
-    width, tallest = top / bins, max(sizes)
+def histogram(values: Sequence[float], marks: Sequence[float], bins: int = 20) -> Histogram:
+    """Bars of a round width, on an axis that holds the values and the marks."""
+    low, high = min([*values, *marks]), max([*values, *marks])
+    width = _round_step((high - low or abs(high) or 1) / bins)
+    first = math.floor(low / width + 1e-9)
+    end = max(math.ceil(high / width - 1e-9), first + 1)
+    sizes = Counter(min(math.floor(value / width + 1e-9), end - 1) for value in values)
+    tallest = max(sizes.values(), default=0)
     bars = [
         Bar(n * width, (n + 1) * width, size, round(max(100 * size / tallest, 3), 2))
-        for n, size in enumerate(sizes)
-        if size
+        for n, size in sorted(sizes.items())
     ]
-    return Histogram(Axis(0, top), bars)
+    return Histogram(Axis(first * width, end * width), bars)
 
 
-def curve(readings: Sequence[tuple[int, float]], target: float, tolerance: float) -> Curve:
+def scatter(pairs: Sequence[Sequence[float]], across: Axis | Counts, up: Axis) -> Plot:
+    return Plot(across, up, [(across.at(x), round(100 - up.at(y), 2)) for x, y in pairs])
+
+
+def around(values: Sequence[float]) -> Axis:
+    margin = (max(values) - min(values) or 1) / 12
+    return Axis(min(values) - margin, max(values) + margin)
+
+
+def curve(readings: Sequence[tuple[int, float]], target: float, tolerance: float) -> Plot:
+    """Readings on their way to a target, over a count of transitions or steps."""
     # Values that blew up run along the edge, and leave the rest readable.
     shown = [min(max(value, target - 100), target + 100) for _, value in readings]
-    low, high = min(*shown, target - 2 * tolerance), max(*shown, target + 2 * tolerance)
-    margin = (high - low) / 12
-    axis = Axis(low - margin, high + margin)
-    counts = [transitions for transitions, _ in readings]
-    start = next((transitions for transitions in counts if transitions), 1)
-    across = Axis(math.log1p(counts[0] / start), math.log1p(max(counts[-1], counts[0] + 1) / start))
-    points = [(across.at(math.log1p(n / start)), round(100 - axis.at(value), 2)) for n, value in readings]
-    return Curve(points, axis, target, tolerance, counts[-1])
-
-
-def value_curve(history: Sequence[dict[str, Any]], index: int, exact: float, tolerance: float) -> Curve:
-    return curve([(entry["transitions"], entry["values"][index]) for entry in history], exact, tolerance)
+    counts = [count for count, _ in readings if count] or [1]
+    up = around([*shown, target - 2 * tolerance, target + 2 * tolerance])
+    return scatter(readings, Counts(counts[0], counts[-1]), up)

@@ -1,36 +1,49 @@
-"""An episode as the page draws it: frames for the moving picture, and a few poses for the still."""
+"""A cart's episode as the page draws it: a frame for each step, and a few poses for the still."""
 
 import math
 from typing import Any, NamedTuple
 
-MAX_FRAMES = 500
+# Of a longer episode, its end is what shows why it ended.
+MAX_STEPS = 1000
 STILL_POSES = 7
-TRACK_HALF_WIDTH = 100  # in the picture's own units
+# In the picture's own units.
+TRACK_HALF_WIDTH, POLE_LENGTH = 100, 80
+
+# The cart's place in the picture, the pole's tilt in degrees, and the push that follows, from -1 to 1.
+Frame = tuple[float, float, float]
 
 
 class Replay(NamedTuple):
-    seconds: float
-    frames: list[tuple[float, float]]  # the cart's position in the picture, and the pole's tilt in degrees
+    frames: list[Frame]
+    first_step: int
+    step_seconds: float
+    limit: float | None  # in degrees; reports from 0.1.0 have neither this nor the pushes
 
     @property
-    def poses(self) -> list[tuple[float, float]]:
-        return _evenly(self.frames, STILL_POSES)
+    def poses(self) -> list[Frame]:
+        last = len(self.frames) - 1
+        return [self.frames[n * last // (STILL_POSES - 1)] for n in range(STILL_POSES)]
 
     @property
     def widest_tilt(self) -> float:
-        return max(abs(tilt) for _, tilt in self.frames)
+        return max(abs(tilt) for _, tilt, _ in self.frames)
+
+    @property
+    def half_width(self) -> int:
+        """Of the picture: room for a pole that falls outwards at the end of the track."""
+        lean = math.radians(min(max(self.widest_tilt, self.limit or 0), 90))
+        return round(TRACK_HALF_WIDTH + POLE_LENGTH * math.sin(lean)) + 30
 
 
-def make_replay(episode: dict[str, Any], track_half_width: float) -> Replay:
-    steps = _evenly(list(zip(episode["x"], episode["tilt"], strict=True)), MAX_FRAMES)
-    scale = TRACK_HALF_WIDTH / track_half_width
-    return Replay(
-        episode["seconds"], [(round(x * scale, 1), round(math.degrees(tilt), 2)) for x, tilt in steps]
-    )
-
-
-def _evenly(steps: list[tuple[float, float]], most: int) -> list[tuple[float, float]]:
-    """At most so many steps, the first and the last among them."""
-    if len(steps) <= most:
-        return steps
-    return [steps[n * (len(steps) - 1) // (most - 1)] for n in range(most)]
+def make_replay(episode: dict[str, Any], metrics: dict[str, Any]) -> Replay:
+    steps = len(episode["x"]) - 1
+    forces = episode.get("force", [0] * steps)
+    scale, strongest = TRACK_HALF_WIDTH / metrics["track_half_width"], max([1, *map(abs, forces)])
+    first = max(steps - MAX_STEPS, 0)
+    states = zip(episode["x"][first:], episode["tilt"][first:], [*forces[first:], 0], strict=True)
+    frames = [
+        (round(x * scale, 1), round(math.degrees(tilt), 1), round(force / strongest, 2))
+        for x, tilt, force in states
+    ]
+    limit = round(math.degrees(metrics["fallen_radians"]), 1) if "fallen_radians" in metrics else None
+    return Replay(frames, first, episode["seconds"] / (steps or 1), limit)

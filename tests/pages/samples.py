@@ -1,7 +1,11 @@
 """Reports and classes made by hand, with every kind of content that a page has to draw."""
 
+import io
 import math
 import random
+from base64 import b64encode
+
+from PIL import Image
 
 from qgrader.classroom.passages import Excerpt, Passage
 from qgrader.classroom.rows import Row
@@ -25,10 +29,13 @@ def report(checks, status="graded", score=0.0, **fields):
 
 
 def episode(seconds):
+    """It pushes right for 5 steps, and then left."""
     steps = range(round(seconds / 0.02) + 1)
     share = [step / len(steps) for step in steps]
     return {
         "seconds": seconds,
+        "ending": "fell",
+        "force": [10 if step < 5 else -10 for step in steps[:-1]],
         "x": [2.4 * s**2 for s in share],
         "tilt": [0.2 * s * math.cos(19 * s) for s in share],
     }
@@ -49,9 +56,44 @@ def balance(**changes):
         "seconds": [min(draw.lognormvariate(1.5, 0.5), 10) for _ in range(100)],
         "endings": {"lasted": 8, "fell": 20, "off-track": 72, "cut-short": 0},
         "track_half_width": 2.4,
+        "fallen_radians": 0.2094,
+        "action_counts": [700, 300],
         "replays": {"worst": episode(1.2), "typical": episode(4.6)},
     }
     return CheckResult("balance", "failed", 34.13, 40, "Balanced for 4.2 s of 5 s", metrics | changes)
+
+
+def play(**changes):
+    """Its replay has three frames of one pixel: red, green and blue."""
+    strip = Image.frombytes("RGB", (1, 3), bytes([255, 0, 0, 0, 255, 0, 0, 0, 255]))
+    strip.resize((30, 60), Image.Resampling.NEAREST).save(file := io.BytesIO(), "WEBP", lossless=True)
+    picture = {"image": f"data:image/webp;base64,{b64encode(file.getvalue()).decode()}"}
+    picture |= {"width": 30, "height": 20, "frame_steps": [0, 40, 81]}
+    metrics = {
+        "player": "model",
+        "game": "LunarLander-v3",
+        "episodes": 5,
+        "mean_return": 50,
+        "interval_return": [-25, 125],
+        "returns": [-200, -150, 100, 200, 300],
+        "target": 200,
+        "floor": -115,
+        "endings": {"timeout": 0, "goal": 3, "crashed": 2},
+        "replays": {
+            "worst": {"return": -200, "ending": "crashed", "steps": 81} | picture,
+            "typical": {"return": 100, "ending": "goal", "steps": 300},
+        },
+    }
+    return CheckResult("play", "failed", 15.71, 30, "Mean return 50", metrics | changes)
+
+
+def learner():
+    network = {"steps": 512, "ratio": 0.8, "pass_ratio": 0.5, "ratios": [[0, 1.6], [64, 1], [512, 0.8]]}
+    network["points"] = [[-0.5, -0.5], [0, 0.4], [0.5, 0.1]]
+    kept = {"memory": 1024, "overfull": True, "kept": [1, 0.6, 1.4, 0.5, 0, -1, -2, 2], "tolerance": 0.4}
+    rates = [{"asked": asked, "seen": seen} for asked, seen in [(0, 0), (0.25, 0.5), (0.5, 0.5), (1, 1.5)]]
+    metrics = {"network": network, "replay": kept, "explore": {"choices": 192, "rates": rates}}
+    return [CheckResult(id, "failed", 0, 5, "", own) for id, own in metrics.items()]
 
 
 def chain(learned=EXACT, name="published", counts=(0, 100, 200, 400, 800, 1600)):
@@ -65,6 +107,7 @@ def chain(learned=EXACT, name="published", counts=(0, 100, 200, 400, 800, 1600))
         {"name": name, "error": error, "converged": error < 0.1, "credit": 0.5, "errors": errors},
         {"name": "hidden 1", "error": None, "converged": False, "credit": 0, "errors": []},
     ]
+    chains = [run | {"weight": weight} for run, weight in zip(chains, [0.3333, 0.6667], strict=True)]
     metrics = {"exact": EXACT, "tolerance": 0.1, "history": history, "chains": chains}
     return CheckResult("chain", "failed", 5, 30, "Converged on 1 of 2 chains", metrics)
 
@@ -75,7 +118,7 @@ def full_report(text="NameError: name 'gamma' is not defined"):
         Finding("crashed", "error", text, text, text, 12, text),
     ]
     build = CheckResult("build", "passed", 10, 10, text, {"command": text}, findings)
-    checks = [*GATES, build, balance(), chain([0.4, 1.5, 0.4, 1, 1, 1], name=text)]
+    checks = [*GATES, build, balance(), chain([0.4, 1.5, 0.4, 1, 1, 1], name=text), *learner()]
     return report(checks, score=49.13, submission=text, needs_review=True)
 
 

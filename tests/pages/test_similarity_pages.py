@@ -1,5 +1,6 @@
 from qgrader.classroom.pages import render_index
 from qgrader.classroom.passages import Excerpt, Passage
+from qgrader.classroom.rows import Overview
 from qgrader.classroom.similarity import Group, Pair
 from qgrader.classroom.similarity_pages import render_similarity
 from tests.pages.samples import class_rows, pair
@@ -46,7 +47,9 @@ def test_like_lines_meet_and_differences_are_marked_on_screen_paper_and_phone(vi
 def test_a_large_group_is_listed_once_with_all_its_members_and_some_pairs(visit):
     ids = [f"s{n}" for n in range(60)]
     pairs = [Pair("s0", other, 0.9, False) for other in ids[2:]] + pair("s0", "s1").pairs
-    page = visit(render_index(class_rows(60), [Group(ids, pairs, widespread=True), pair("s2", "s3")], []))
+    page = visit(
+        render_index(class_rows(60), [Group(ids, pairs, widespread=True), pair("s2", "s3")], [], Overview())
+    )
     assert page.locator("#similar li").count() == 2
     page.locator("#similar a", has_text="and 57 more").press("Enter")
     page.wait_for_url("**#group-1")
