@@ -38,9 +38,11 @@ class ClassIndex:
 
     def _holders(self, hashes: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Where each hash's holders start, and how many they are."""
-        keys = _keys(hashes)
-        starts = self._entries.searchsorted(keys)
-        return starts, self._entries.searchsorted(keys | 0xFFFFFFFF, "right") - starts
+        order = hashes.argsort()  # in order, the searches stay in the processor's cache
+        keys = _keys(hashes[order])
+        starts, ends = np.empty((2, len(keys)), np.intp)
+        starts[order], ends[order] = self._entries.searchsorted(np.stack([keys, keys | 0xFFFFFFFF], 1)).T
+        return starts, ends - starts
 
     def is_rare(self, hashes: Hashes) -> NDArray[np.bool_]:
         return self._holders(hashes)[1] <= self._most
