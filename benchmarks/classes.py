@@ -13,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from peers import FIVE_CHECKS
 from submissions import make_submission
 
 SECONDS_FOR_300 = 60
@@ -30,6 +31,7 @@ main()
 def grade(folder, jobs):
     """The result, the wall seconds and the coordinator's peak megabytes of one whole run."""
     arguments = ["grade", folder / "class", "-o", folder / "results", "--jobs", str(jobs), "--json"]
+    arguments += ["-a", folder / "assignment.toml"]
     began = time.perf_counter()
     done = subprocess.run([sys.executable, "-c", COMMAND, *arguments], capture_output=True, text=True)
     seconds = time.perf_counter() - began
@@ -42,14 +44,16 @@ def measure(students, jobs):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "class").mkdir()
+        (folder / "assignment.toml").write_text("seed = 7431962\n" + FIVE_CHECKS)
         for number in range(students):
             make_submission(folder / "class" / f"student{number:04}.zip", number)
         result, seconds, megabytes = grade(folder, jobs)
-        again, resumed_seconds, _ = grade(folder, jobs)
+        again, resumed_seconds, resumed_megabytes = grade(folder, jobs)
     perfect = sum(row["score"] == 100 and not row["needs_review"] for row in result["students"])
     print(
         f"{students:8,} {perfect:8,} {result['similar_pairs']:6,} {seconds:8.1f}"
-        f" {1000 * seconds / students:10.0f} {megabytes:8.0f} {resumed_seconds:10.1f}"
+        f" {1000 * seconds / students:10.0f} {megabytes:8.0f}"
+        f" {resumed_seconds:10.1f} {resumed_megabytes:8.0f}"
     )
     sound = perfect == students and again["students"] == result["students"] and not again["graded_now"]
     return sound, seconds / students, megabytes
@@ -61,7 +65,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
     sizes = [int(size) for size in options.students.split(",")]
-    print("students  perfect  pairs   wall s  ms a head  peak MB  resumed s")
+    print("students  perfect  pairs   wall s  ms a head  peak MB  resumed s  peak MB")
     sound, each, megabytes = zip(*(measure(size, options.jobs) for size in sizes), strict=True)
     targets = {
         "everybody scores 100, and a resumed run grades nobody": all(sound),

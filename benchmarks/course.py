@@ -11,11 +11,11 @@ import csv
 import io
 import json
 import math
+import os
 import random
 import subprocess
 import sys
 import tempfile
-import time
 import zipfile
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -114,23 +114,16 @@ def read(path):
         return list(csv.DictReader(file))
 
 
-def grade(folder, *options):
-    command = [
-        QGRADE,
-        "grade",
-        "submissions.zip",
-        "-o",
-        "results",
-        "-a",
-        "assignment.toml",
-        "--json",
-        *options,
-    ]
-    began = time.perf_counter()
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+def grade(folder, what, *options):
+    """The result, and the wall seconds."""
+    command = [QGRADE, "grade", "submissions.zip", "-o", "results", "-a", "assignment.toml", "--json"]
+    before = os.times()
+    done = subprocess.run([*command, *options], cwd=folder, capture_output=True, text=True)
+    *_, user, system, seconds = (now - then for now, then in zip(os.times(), before, strict=True))
     if done.returncode:
         sys.exit(done.stderr)
-    return json.loads(done.stdout), time.perf_counter() - began
+    print(f"{seconds:6.1f} s ({user + system:.1f} s of CPU) to {what}")
+    return json.loads(done.stdout), seconds
 
 
 def decide(folder):
@@ -148,19 +141,16 @@ def decide(folder):
 def whole_job(folder, options):
     days, partner = make_class(folder, options.students)
     given = ["--gradebook", "worksheet.csv", "--groups", "groups.csv", "--jobs", str(options.jobs)]
-    first, seconds = grade(folder, *given)
-    print(f"{seconds:6.1f} s to grade {first['graded_now']} submissions of {options.students} students")
+    first, seconds = grade(folder, f"grade {options.students} students", *given)
     if options.first_run_only:
         return True
     marks = decide(folder)
     files = [word for name in ("first.csv", "second.csv", "settled.csv") for word in ("--overrides", name)]
-    decided, deciding = grade(folder, *given, *files)
-    print(f"{deciding:6.1f} s to apply everybody's marks and the reviews")
+    decided, deciding = grade(folder, "apply everybody's marks and the reviews", *given, *files)
     write(
         folder / "regrade.csv", [["id", "score", "extension"], ["1002", "88", ""], ["1006", "", "2027-03-09"]]
     )
-    regraded, seconds = grade(folder, *given, "--overrides", "regrade.csv")
-    print(f"{seconds:6.1f} s to apply a regrade")
+    regraded, seconds = grade(folder, "apply a regrade", *given, "--overrides", "regrade.csv")
 
     automatic = {row["id"]: row["graded_as"] for row in first["students"]} | {"1002": 88}
     teams = {row["id"]: row["group"] for row in read(folder / "groups.csv")}

@@ -60,10 +60,9 @@ def _summary(result: ClassResult, folder: Path) -> Iterator[str]:
         yield f"Graded {result.graded_now:,} now, and kept {result.kept:,} from an earlier run."
     states = Counter(row.state for row in rows)
     unmarked = sum(bool(row.to_mark) for row in rows)
-    if states["held"]:
-        waiting = f" ({unmarked:,} for marks)" if unmarked else ""
-        yield f"{states['ready']:,} ready, and {states['held']:,} held{waiting}."
-    if scores := [row.score for row in rows if row.score is not None]:
+    waiting = f" ({unmarked:,} for marks)" if unmarked else ""
+    yield f"{states['ready']:,} ready, and {states['held']:,} held{waiting}."
+    if scores := [row.score for row in rows if row.score is not None and not row.to_mark]:
         yield f"Mean {fmean(scores):.1f} and median {median(scores):.1f}, out of {rows[0].max_score:g}."
     if result.similar_groups:
         yield f"{plural(result.similar_groups, 'group')} of similar work, which changed no score."

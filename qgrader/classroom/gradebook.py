@@ -170,7 +170,7 @@ class Gradebook:
                 f"In {self._path}, the maximum of “{title}” is `{written}`, which is not a plain number.",
                 "Export the gradebook again, with the assignment graded in points.",
             )
-        if not maximum and self._column in self._layout.maxima:
+        if not maximum and self.platform is not PLAIN:
             self.notices.append(f"The gradebook gives no maximum for “{title}”, so scores are not scaled.")
         return maximum
 
