@@ -1,9 +1,12 @@
 import compileall
+import os
 import re
 from pathlib import Path
 
 from hypothesis import HealthCheck, settings
 
+# As the command does: on matrices this small, BLAS threads only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile(
     "seeded",
     derandomize=True,

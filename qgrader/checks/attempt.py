@@ -12,10 +12,11 @@ from qgrader.checks.outcome import Outcome
 from qgrader.errors import SubmissionError
 from qgrader.games import Game
 from qgrader.games.lookup import game_for
-from qgrader.models import SavedModel, find_models
-from qgrader.players.episodes import Act, Episodes, play_episodes
+from qgrader.models import Network, SavedModel, find_models
+from qgrader.players.episodes import Act, Episodes, play_episodes, play_through
+from qgrader.players.lookahead import Lookahead
 from qgrader.players.program import Exposure, Program
-from qgrader.players.saved_model import shape_of
+from qgrader.players.saved_model import activation_in_source, fits, playable, shape_of
 from qgrader.results import Finding
 from qgrader.sandbox import Sandbox
 
@@ -32,6 +33,7 @@ class Attempt:
         self.game: Game = game_for(self.assignment, graded=False)
         # None where an action is a force, which no saved network can give by itself.
         self.shape = shape_of(self.game)
+        self._seeds = range(self.assignment.seed, self.assignment.seed + self.game.episodes)
         self._exposure = Exposure(self.assignment.seed)
         self._program: Program | None = None
         self._answering: str | None = None
@@ -61,6 +63,18 @@ class Attempt:
     @cached_property
     def models(self) -> list[SavedModel]:
         return find_models(self.submission.root, self.submission.files, self.shape)
+
+    def readings(self, model: SavedModel) -> Iterator[Network]:
+        """The model with each likely activation. That guesses nothing, where moves confirm or refute it."""
+        if not (self.shape and model.network and fits(model.network, self.shape)):
+            return
+        if not model.network.needs_activation:
+            yield playable(model, None, self.shape)
+            return
+        for activation in ("relu", "tanh", "sigmoid"):
+            yield playable(model, activation, self.shape)
+        if named := activation_in_source(self.submission):
+            yield playable(model, named[0], self.shape)
 
     @cached_property
     def start_failure(self) -> Finding | None:
@@ -94,13 +108,15 @@ class Attempt:
         return self._program
 
     def program_player(self, time_limits: float = 1) -> Act:
+        return self._given_time(time_limits).act
+
+    def _given_time(self, time_limits: float = 1) -> Program:
         program = self.program()
         program.allow(self.assignment.limits.run_seconds * time_limits)
-        return program.act
+        return program
 
     def play(self, act: Act) -> Episodes:
-        seed = self.assignment.seed
-        return play_episodes(self.game, act, range(seed, seed + self.game.episodes))
+        return play_episodes(self.game, act, self._seeds)
 
     @cached_property
     def has_player(self) -> bool:
@@ -109,7 +125,10 @@ class Attempt:
 
     @cached_property
     def program_episodes(self) -> Episodes | None:
-        return self.play(self.program_player()) if self.has_player else None
+        if not self.has_player:
+            return None
+        networks = (network for model in self.models for network in self.readings(model))
+        return play_through(self.game, Lookahead(self._given_time, networks).advance, self._seeds)
 
     @property
     def refusal(self) -> Finding | None:

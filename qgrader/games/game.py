@@ -33,6 +33,10 @@ class Batch(ABC):
     def cut_short(self) -> None:
         """The player has failed. Settle the returns of the episodes that are left."""
 
+    def copy(self) -> "Batch | None":
+        """One that can be stepped apart from this one, if the game can make that cheaply."""
+        return None
+
 
 class Game(ABC):
     name: str

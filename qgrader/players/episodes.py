@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from qgrader.errors import SubmissionError
-from qgrader.games import CUT_SHORT, Game
+from qgrader.games import CUT_SHORT, Batch, Game
 from qgrader.results import Finding
 
 Act = Callable[[np.ndarray], np.ndarray]
@@ -71,23 +72,36 @@ class Episodes(NamedTuple):
         )
 
 
+# Makes one move in each episode of a batch. Gives the batch as it then stands, and the moves.
+Advance = Callable[[Batch], tuple[Batch, Moves]]
+
+
+def one_move(act: Act, batch: Batch) -> tuple[Batch, Moves]:
+    observations = batch.observe()
+    moves = Moves(batch.playing, observations, act(observations))
+    batch.step(moves.actions)
+    return batch, moves
+
+
 def play_episodes(game: Game, act: Act, seeds: range) -> Episodes:
+    return play_through(game, partial(one_move, act), seeds)
+
+
+def play_through(game: Game, advance: Advance, seeds: range) -> Episodes:
     """Play one episode a seed. If the player fails, the episodes that are left end there."""
     batch = game.begin(seeds)
     record = [Moves(batch.playing[:0], batch.observe()[:0], np.zeros(0, dtype=int))]
     recorded, failure = 0, None
     while len(batch.playing):
-        observations = batch.observe()
         try:
-            actions = act(observations)
+            batch, moves = advance(batch)
         except SubmissionError as error:
             failure = error.finding
             batch.cut_short()
             break
         if recorded < _NUMBERS_RECORDED:
-            record.append(Moves(batch.playing, observations, actions))
-            recorded += max(observations.size, 4 * len(observations))
-        batch.step(actions)
+            record.append(moves)
+            recorded += len(moves.actions) * max(game.observation_size, 4)
     return Episodes(game, seeds, batch.returns, batch.endings, _stack(record), failure)
 
 

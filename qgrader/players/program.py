@@ -15,12 +15,13 @@ from qgrader.players.replies import WrongReply, expect_ready, is_unknown, parse_
 from qgrader.players.requests import spell, spell_moves, spell_table_moves
 from qgrader.results import Finding
 from qgrader.sandbox import Ending, Process, Stopped
+from qgrader.text import plural
 
 T = TypeVar("T")
 
 PROTOCOL_VERSION = 1
 _MARKER = b"@qgrade "
-_STATES_A_LINE = 1000
+STATES_A_LINE = 1000
 _TRANSITIONS_A_LINE = 5000
 _MOST_VALUES_A_STATE = 1000
 _REQUEST_SHOWN = 90
@@ -67,9 +68,16 @@ class Program:
         self._process.allow(seconds, self._start_seconds)
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        each = f"one action for each observation of {observations.shape[1]} numbers"
-        read = partial(parse_actions, actions=self._game.actions, each=each)
-        return self._ask_about(b"act", observations, read)
+        return self._ask_about(b"act", observations, self._read_actions)
+
+    def ask_to_act(self, observations: np.ndarray) -> Callable[[], np.ndarray]:
+        """Send one line of observations now. The result waits for their actions."""
+        request = self._send(b"act " + spell(observations))
+        return partial(self._receive, request, partial(self._read_actions, count=len(observations)))
+
+    def _read_actions(self, reply: bytes, count: int) -> np.ndarray:
+        each = f"one action for each observation of {plural(self._game.observation_size, 'number')}"
+        return parse_actions(reply, count, self._game.actions, each)
 
     def act_values(self, observations: np.ndarray) -> np.ndarray:
         """A row for each observation. Where an action is a force, the program chooses how many there are."""
@@ -101,8 +109,8 @@ class Program:
 
     def remember(self, transitions: np.ndarray) -> None:
         """Rows of x, a, r, x2 and end."""
-        for at in range(0, len(transitions), _STATES_A_LINE):
-            self._ask(b"remember " + spell_moves(transitions[at : at + _STATES_A_LINE]), expect_ready)
+        for at in range(0, len(transitions), STATES_A_LINE):
+            self._ask(b"remember " + spell_moves(transitions[at : at + STATES_A_LINE]), expect_ready)
 
     def train(self, steps: int) -> None:
         self._ask(b"train %d" % steps, expect_ready)
@@ -122,16 +130,22 @@ class Program:
         return self._ask_about(b"choose %.9g" % epsilon, states, read)
 
     def _ask_about(self, head: bytes, states: np.ndarray, read: Callable[..., np.ndarray]) -> np.ndarray:
-        lines = [states[at : at + _STATES_A_LINE] for at in range(0, len(states), _STATES_A_LINE)]
+        lines = [states[at : at + STATES_A_LINE] for at in range(0, len(states), STATES_A_LINE)]
         answers = [
             self._ask(b"%s %s" % (head, spell(line)), partial(read, count=len(line))) for line in lines
         ]
         return answers[0] if len(answers) == 1 else np.concatenate(answers)
 
     def _ask(self, request: bytes, read: Callable[[bytes], T], *, public: bool = False) -> T:
+        return self._receive(self._send(request, public=public), read)
+
+    def _send(self, request: bytes, *, public: bool = False) -> bytes:
         if not public:
             self._exposure.expose()
         self._process.send(request + b"\n")
+        return request
+
+    def _receive(self, request: bytes, read: Callable[[bytes], T]) -> T:
         try:
             reply = self._process.read_line(_MARKER)
         except Stopped as stopped:

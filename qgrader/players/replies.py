@@ -70,10 +70,15 @@ def parse_numbers(reply: bytes, count: int, each: str) -> np.ndarray:
 
 def parse_actions(reply: bytes, count: int, actions: int | None, each: str) -> np.ndarray:
     """Indices below `actions`, or any numbers where that is None."""
-    numbers = parse_numbers(reply, count, each)
     if actions is None:
-        return numbers
-    chosen = numbers.clip(0, actions - 1).astype(np.intp)
+        return parse_numbers(reply, count, each)
+    text = reply.strip()
+    if len(text) == 2 * count - 1 and text[::2].isdigit() and not text[1::2].strip():
+        # Nearly every reply is single digits, which are read in a twentieth of the time.
+        numbers = np.frombuffer(text[::2], np.uint8) - ord("0")
+    else:
+        numbers = parse_numbers(reply, count, each)
+    chosen = numbers.astype(float).clip(0, actions - 1).astype(np.intp)
     if (chosen != numbers).any():
         legal = "0 and 1" if actions == 2 else f"whole numbers from 0 to {actions - 1}"
         raise WrongReply(f"only {legal}", "Answer with the index of the action, not its value or its force.")

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qgrader.players.replies import WrongReply, parse_numbers
+from qgrader.players.replies import WrongReply, parse_actions, parse_numbers
 from qgrader.players.requests import spell, spell_moves
 
 
@@ -43,3 +43,14 @@ def test_observations_go_out_with_nine_digits_which_keep_a_float32(numbers):
 
 def test_actions_and_endings_go_out_as_integers():
     assert spell_moves(np.array([[0.5, 1, 2, -1, 0.25, 0, 1]])) == b"0.5 1.0 2 -1.0 0.25 0.0 1"
+
+
+@pytest.mark.parametrize("reply", [b"2 0 1", b" 2\t0 1\r", b"2.0 0 1e0"])
+def test_actions_may_be_spelled_in_any_way(reply):
+    assert parse_actions(reply, 3, 3, "").tolist() == [2, 0, 1]
+
+
+@pytest.mark.parametrize("reply", [b"2 0 3", b"2,0,1", b"2 0.5 1", b"-1 0 1", b"20101"])
+def test_an_action_must_be_one_of_the_games(reply):
+    with pytest.raises(WrongReply):
+        parse_actions(reply, 3, 3, "")

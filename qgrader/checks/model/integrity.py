@@ -1,6 +1,6 @@
 """Two proofs that a program's actions come from its saved model: agreement, and scrambling."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
@@ -10,9 +10,8 @@ import numpy as np
 from qgrader.checks.attempt import Attempt
 from qgrader.errors import GraderError, SubmissionError
 from qgrader.games import Game
-from qgrader.models import Network, SavedModel
+from qgrader.models import Network
 from qgrader.players.episodes import Act, Episodes
-from qgrader.players.saved_model import activation_in_source, fits, playable
 
 T = TypeVar("T")
 
@@ -79,24 +78,10 @@ def agreeing_network(attempt: Attempt, sample: Sample) -> tuple[Network, str] | 
     for model in attempt.models:
         # We may be unable to run this format here, and scrambling does not need to.
         with suppress(GraderError, SubmissionError):
-            for network in readings(attempt, model):
+            for network in attempt.readings(model):
                 if _agrees(network(sample.observations), sample):
                     return network, model.name
     return None
-
-
-def readings(attempt: Attempt, model: SavedModel) -> Iterator[Network]:
-    """The model with each likely activation. That guesses nothing, where moves confirm or refute it."""
-    shape = attempt.shape
-    if not (shape and model.network and fits(model.network, shape)):
-        return
-    if not model.network.needs_activation:
-        yield playable(model, None, shape)
-        return
-    for activation in ("relu", "tanh", "sigmoid"):
-        yield playable(model, activation, shape)
-    if named := activation_in_source(attempt.submission):
-        yield playable(model, named[0], shape)
 
 
 def _agrees(values: np.ndarray, sample: Sample) -> bool:

@@ -6,7 +6,7 @@ from itertools import combinations, permutations
 import numpy as np
 
 from qgrader.checks.attempt import Attempt
-from qgrader.checks.model.integrity import AGREEMENT, Sample, agreement, readings
+from qgrader.checks.model.integrity import AGREEMENT, Sample, agreement
 from qgrader.models import Network
 from qgrader.results import Finding
 
@@ -72,7 +72,7 @@ def _slips(
             "Its moves are the network's with the inputs in another order.",
             "Give the network an observation's numbers in the order that they come.",
         )
-    for reading in readings(attempt, next(model for model in attempt.models if model.name == file)):
+    for reading in attempt.readings(next(model for model in attempt.models if model.name == file)):
         yield (
             reading(observations),
             "Its moves are the network's with another activation.",

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,11 @@ class _Carts(Batch):
     def cut_short(self) -> None:
         self.returns[self.playing] = self._seconds()
         self.playing = self.playing[:0]
+
+    def copy(self) -> Batch:
+        twin = copy(self)
+        twin.returns, twin.endings = self.returns.copy(), self.endings.copy()
+        return twin
 
     def _seconds(self) -> float:
         return round(self._steps * self._game.step_seconds, 9)
