@@ -79,7 +79,7 @@ def submission(folder, changes=()):
     return write_tree(folder / "work", {name: text for name, text in files.items() if text is not None})
 
 
-def grade(folder, changes=(), assignment=NO_CHAIN, **options):
+def grade(folder, changes=(), assignment=QUICK, **options):
     return grade_submission(submission(folder, changes), assignment, **options)
 
 

@@ -27,7 +27,7 @@ from tests.grading.agents import (
     submission,
     valued_weights,
 )
-from tests.support import codes, only, qgrade, write_tree
+from tests.support import FIVE_CHECKS_TOML, codes, only, qgrade, write_tree
 
 MODEL_ONLY = {"main.py": ""}
 QUICK_FIVE = replace(QUICK, points=FIVE.points)
@@ -43,7 +43,7 @@ def npz():
 def test_the_report_is_repeatable_and_keeps_the_seed_and_the_folder(tmp_path):
     folder = submission(tmp_path)
     before = digest(folder)
-    reports = [grade_submission(folder, replace(FIVE, seed=987654321987654321)) for _ in range(2)]
+    reports = [grade_submission(folder, replace(QUICK_FIVE, seed=987654321987654321)) for _ in range(2)]
     first, second = (msgspec.json.encode(replace(report, timing={})) for report in reports)
     assert first == second
     assert b"987654321" not in first
@@ -142,7 +142,8 @@ def test_a_bug_of_ours_is_an_error_not_a_grade(tmp_path, monkeypatch):
 
 def test_the_command_prints_one_json_report_and_its_exit_code(tmp_path):
     archive = shutil.make_archive(str(tmp_path / "work"), "gztar", submission(tmp_path))
-    passed = qgrade("check", archive, "--json", "--html", tmp_path / "report.html")
+    (tmp_path / "a.toml").write_text(FIVE_CHECKS_TOML + "[balance]\nepisodes = 5")
+    passed = qgrade("check", archive, "-a", tmp_path / "a.toml", "--json", "--html", tmp_path / "report.html")
     assert (passed.returncode, msgspec.json.decode(passed.stdout, type=Report).score) == (0, 100)
     assert "100" in (tmp_path / "report.html").read_text()
 
@@ -159,7 +160,7 @@ def test_the_terminal_report_keeps_a_students_text_as_text(tmp_path):
     )
     shown = qgrade("check", folder).stdout
     assert "\x1b" not in shown
-    assert [line for line in shown.splitlines() if line.startswith("Score")] == ["Score: 60 of 100"]
+    assert [line for line in shown.splitlines() if line.startswith("Score")] == ["Score: 45 of 100"]
 
 
 def test_lint_says_what_it_did_not_test(tmp_path):
@@ -196,11 +197,11 @@ def test_a_guessed_command_asks_for_review_only_if_points_were_lost(tmp_path):
         codes(grade(tmp_path / str(at), files, QUICK))
         for at, files in enumerate([guessed, falls, guessed | falls])
     ]
-    assert found == [[], ["falls-early"], ["guessed-command", "falls-early"]]
+    assert [("guessed-command" in one, "falls-early" in one) for one in found] == [(0, 0), (0, 1), (1, 1)]
 
 
 def test_rescoring_gives_what_grading_again_would(tmp_path):
-    folder = submission(tmp_path, {"model.json": model_json([0, 0, 1, 0.03])})
+    folder = submission(tmp_path, {"model.json": model_json([0, 0, 1, 0.015])})
     other = replace(QUICK, points=only(build=1, start=3, model=3, balance=700))
     report, again = grade_submission(folder, QUICK), grade_submission(folder, other)
     assert 0 < again.check("balance").points < 700

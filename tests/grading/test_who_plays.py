@@ -143,7 +143,7 @@ BREAKAGE = [
 
 @settings(max_examples=8, deadline=None, derandomize=True)
 @given(
-    gains=st.sampled_from([GAINS, [0, 0, 1, 0.03], [0, 0, 1, 0]]),
+    gains=st.sampled_from([GAINS, [0, 0, 1, 0.015], [0, 0, 1, 0]]),
     worth=st.fixed_dictionaries({name: st.sampled_from([0, 5, 10, 30]) for name in ("start", "model")}),
     ladder=st.tuples(*map(st.sampled_from, BREAKAGE)),
 )

@@ -76,8 +76,9 @@ def _why_it_failed(attempt: Attempt, played: Performance, episodes: Episodes) ->
     else:
         findings = returns.diagnose(episodes)
     if findings and (sign := _sign_in_the_values(attempt, played)):
-        # Training longer would not help.
-        findings = [replace(findings[0], hint=f"See `{sign.code}`."), sign, *findings[1:]]
+        if findings[0].code == "falls-early":  # Its hint is to train longer, which would not help.
+            findings[0] = replace(findings[0], hint=f"The likely cause is under `{sign.code}`.")
+        findings.insert(1, sign)
     if played.player == "model" and not played.faults and attempt.submission.build_script():
         findings += [*attempt.unreported_failure(), replace(_MODEL_PLAYED, path=played.file)]
     return findings
