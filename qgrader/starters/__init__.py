@@ -43,7 +43,7 @@ LANGUAGES = {
     "cpp": Language(
         title="C++",
         needs="a g++ that knows C++17",
-        command="./bin/balance",
+        command="./bin/balance.out",
         learner="learner.cpp",
         given="game.hpp learner.hpp main.cpp model_file.hpp network.hpp numbers.hpp protocol.hpp",
     ),

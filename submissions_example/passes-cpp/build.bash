@@ -1,6 +1,7 @@
 #!/bin/bash
 set -e
 mkdir -p bin
-g++ -std=c++17 -O2 -Wall -o bin/balance *.cpp
+# Without an extension Windows would add .exe, which courses forbid.
+g++ -std=c++17 -O2 -Wall -o bin/balance.out *.cpp
 # The grader reads the command from the line below.
-echo "To run: ./bin/balance"
+echo "To run: ./bin/balance.out"

@@ -106,7 +106,7 @@ static void show(const Network& network) {
 int main(int argc, char** argv) try {
     std::srand(argc > 2 ? std::atoi(argv[2]) : std::getenv("QGRADE") ? 1 : std::time(nullptr));
     if (argc > 1 && std::string(argv[1]) == "train") train();
-    else if (argc > 1) throw std::runtime_error("Usage: ./bin/balance [train [SEED]]");
+    else if (argc > 1) throw std::runtime_error("Usage: ./bin/balance.out [train [SEED]]");
     else if (std::getenv("QGRADE")) Protocol(saved_network()).serve();
     else show(saved_network());
 } catch (const std::exception& error) {

@@ -26,7 +26,7 @@ class Agent:
 
     def train(self, steps):
         for _ in range(steps):
-            batch = self.buffer[-100:]  # the bug
+            batch = self.buffer[-64:]  # the bug
             x, a, r, x2, end = np.split(batch, [self.n, self.n + 1, self.n + 2, -1], axis=1)
             future = self.predict(x2).max(axis=1, keepdims=True)
             hidden, q = forward(self.weights, x)
