@@ -111,12 +111,7 @@ class Feedback:
             for row in ready:
                 own = self._roll.people.get(row.id)
                 name = own.feedback if own else ""
-                if (
-                    not name
-                    and platform == MOODLE.name
-                    and row.id.isdecimal()
-                    and not self._roll.by_worksheet
-                ):
+                if not own and platform == MOODLE.name and row.id.isdecimal() and not self._roll.by_worksheet:
                     name = feedback_name(row.name, row.id)
                 unplaced += [row.id] if not name and platform != PLAIN.name else []
                 entries[name or f"{self._roll.folder(row.id)}.html"] = standing, row

@@ -149,6 +149,8 @@ class Inputs:
         self.save_decisions()
         for name in self._forgotten:
             self.store.forget(name)
+        for work in self.memory.works.values():
+            self.store.reserve(work)
         folder.remember(MEMORY_FILE, self.memory)
         for one in self._old.adopted & self.records.keys():
             work = self.memory.works[one]
@@ -182,11 +184,13 @@ class Inputs:
 
     def _take_works(self, given: dict[str, Work], source: str) -> None:
         memory, platform = self.memory, self.download.platform.name
-        stored, dropped = {}, []
+        stored, dropped, has_folders = {}, [], self.store.has_folder()
         for work in memory.works.values():
             # Ids from a wrong guess at the platform mean nobody.
             misread = self.request.platform and work.source == source and work.platform != platform
-            if misread or self.store.is_deleted(work.folder):
+            # Clearing out all of students/ drops nobody.
+            is_deleted = not self.store.has_folder(work.folder) and (has_folders or work.id in given)
+            if misread or is_deleted:
                 self._forgotten.append(work.folder)
                 dropped += [work.id] if work.id not in given else []
                 continue

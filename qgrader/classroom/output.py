@@ -38,7 +38,7 @@ class OutputFolder(ExitStack):
         if self._locked:
             return
         try:
-            _make_folder(self.state / "written")
+            make_folder(self.state / "written")
             lock = self.enter_context(_open_private(self.state / "lock"))
         except OSError as error:
             raise UsageError(
@@ -121,7 +121,7 @@ class OutputFolder(ExitStack):
         return not os.path.lexists(path) or self.is_ours(name) or (path.is_file() and not path.stat().st_size)
 
     def _move_to(self, path: Path) -> None:
-        _make_folder(path.parent)
+        make_folder(path.parent)
         os.replace(self.state / "partial", path)
 
     def _receipt(self, name: str, content: Path) -> Path:
@@ -147,7 +147,7 @@ def _open_private(path: Path) -> IO[bytes]:
     return open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
-def _make_folder(path: Path) -> None:
+def make_folder(path: Path) -> None:
     if not path.is_dir():
-        _make_folder(path.parent)
+        make_folder(path.parent)
         path.mkdir(0o700, exist_ok=True)

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from qgrader.classroom.jobs import Options, Result, Verdict
-from qgrader.classroom.output import OutputFolder
+from qgrader.classroom.output import OutputFolder, make_folder
 from qgrader.classroom.rows import copy_name
 from qgrader.classroom.works import Work
 
@@ -63,10 +63,12 @@ class ResultStore:
             return None
         return record if whole else None
 
-    def is_deleted(self, folder: str) -> bool:
-        """Deleting a student's folder is how staff have them graded again, or dropped."""
-        is_shown = os.path.isdir(os.path.join(self._output.root, "students", folder))
-        return not is_shown and os.path.exists(self._path(folder, "json"))
+    def has_folder(self, name: str = "") -> bool:
+        """Deleting a student's is how staff have them graded again, or dropped."""
+        return os.path.isdir(f"{self._output.root}/students/{name}")
+
+    def reserve(self, work: Work) -> None:
+        make_folder(self._output.root / "students" / work.folder)
 
     def forget(self, folder: str) -> None:
         record = self.load(folder)

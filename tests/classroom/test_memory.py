@@ -76,6 +76,8 @@ def test_a_late_batch_keeps_the_others_and_the_first_download_does_not_undo_it(c
         0
     ]
 
+    shutil.rmtree(course.out / "students")
+    assert scores(course.grade(source="late")) == scores(late)
     for name in "bc":
         shutil.rmtree(course.out / "students" / name)
     assert scores(course.grade()) == {"a": 10, "b": 20, "c": None}

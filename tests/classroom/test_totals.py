@@ -1,6 +1,7 @@
 """Marks by hand, lateness, groups and feedback."""
 
 import re
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -183,6 +184,9 @@ def test_a_groups_differing_work_with_no_times_is_held_and_members_are_not_compa
     assert [row.state for row in result.students] == ["held", "held", "ready", "ready", "ready"]
     assert (compared, scores(result)["e"]) == (["a", "c", "e"], 10)
     assert table(course.out / "review.csv")[0]["id"] == "group 1"
+    (course.folder / "in/b.zip").unlink()
+    shutil.rmtree(course.out / "students/b")
+    assert states(course.grade())["b"] == (100, "ready")
 
 
 def test_bad_cells_of_a_groups_file(course):
