@@ -65,6 +65,7 @@ def test_with_no_terminal_it_prints_a_summary_and_exits(game):
     assert result.returncode == 0
     assert "q quits" in result.stdout
     assert "need a terminal" in result.stdout
+    assert max(map(len, result.stdout.splitlines())) < 80
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from qgrader.results import Report
 from qgrader.rubric import CHECKS
 from tests.grading.agents import (
     FIVE,
+    LOAD_JSON,
     NO_CHAIN,
     QUICK,
     grade,
@@ -211,3 +212,14 @@ def test_rescoring_gives_what_grading_again_would(tmp_path):
 
 def test_every_check_of_the_rubric_has_a_function():
     assert list(FUNCTIONS) == [check.id for check in CHECKS]
+
+
+def test_an_unknown_request_fails_its_check_and_the_program_lives_on(tmp_path):
+    source = program(LOAD_JSON + "; open('started', 'x')").replace(
+        '= "ready"', '= "unknown" if word == "new" else "ready"'
+    )
+    report = grade(tmp_path, {"main.py": source}, replace(QUICK, points=only(chain=20, network=15)))
+    usages = ["new STATES ACTIONS GAMMA", "with numbers"]
+    assert all(
+        usage in check.findings[0].hint for usage, check in zip(usages, report.checks[2:], strict=True)
+    )
