@@ -21,12 +21,13 @@ _SLASH_COMMENTS = re.compile(rf"/\*(?s:.*?)(?:\*/|\Z)|{_STRING}|//.*")
 _NOT_USE = re.compile(rf"^[ \t]*(?:from [\w.]+ )?import (?:\([^()]*\)|.*)|{_STRING}", re.M)
 
 _OTHER_ACTIVATIONS = "prelu|rrelu|celu|hard_?(?:tanh|sigmoid|swish)|log_?sigmoid|tanhshrink"
+_NAMES = f"leaky_?relu|lrelu|swish|{_OTHER_ACTIVATIONS}|{'|'.join(sorted(Activation, reverse=True))}"
 _NAMED = re.compile(
-    rf"(?<![a-z])(leaky_?relu|lrelu|swish|{_OTHER_ACTIVATIONS}|{'|'.join(sorted(Activation, reverse=True))})"
-    r"(?![a-z])"
-    # ReLU, written out.
-    r"|\b(?:maximum|fmax)\(\s*(?:0\.?0?\s*,|[^\n]{1,80}?,\s*0\.?0?\s*\))",
-    re.I,
+    # A word, or a part of one as in applyTanh.
+    rf"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?P<word>(?i:{_NAMES}))(?![a-z])"
+    # These two are often written out.
+    r"|(?P<relu>\b(?:maximum|fmax)\(\s*(?:0\.?0?\s*,|[^\n]{1,80}?,\s*0\.?0?\s*\)))"
+    r"|(?P<sigmoid>\b1\.?0?\s*/\s*\(\s*1\.?0?\s*\+\s*[\w.:]*exp\()"
 )
 _SLOPE = re.compile(r"\((?:[^()]|\([^()]*\))*?(?<![\w.])(0?\.\d+)\s*(?:,\s*inplace\s*=\s*\w+\s*)?\)")
 # torch.nn.LeakyReLU() and F.leaky_relu(x), with no slope given.
@@ -66,7 +67,7 @@ def named_files(root: Path, files: list[str]) -> set[str]:
 
 
 def _activation(match: re.Match[str], line: str) -> str | None:
-    word = (match[1] or "relu").lower().replace("swish", "silu")
+    word = str(match["word"] or match.lastgroup).lower().replace("swish", "silu")
     if word not in ("leakyrelu", "leaky_relu", "lrelu"):
         return word if word in list(Activation) else None
     # Each library has its own default slope.

@@ -33,6 +33,8 @@ def saved(name, seed=0, sizes=(4, 3, 2)):
         ("Dense(24, activation='tanh'), Dense(2, activation='linear')", "tanh"),
         ("h = np.maximum(0, x @ w1 + b1)", "relu"),
         ("h = np.maximum(np.dot(x, w1) + b1, 0.0)", "relu"),
+        ("h = 1.0 / (1 + np.exp(-z))", "sigmoid"),
+        ("h = applyTanh(x); TanhLayer()", "tanh"),
         ("h = tf.nn.swish(x)", "silu"),
         ("h = F.relu6(x)", "relu6"),
         ("h = F.relu(x)  # tanh was worse", "relu"),
