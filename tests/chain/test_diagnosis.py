@@ -129,8 +129,13 @@ def test_a_plain_bug_is_told_after_little_experience(name):
 
 
 def test_a_bug_that_a_late_target_network_mimics_is_waited_for_on_one_chain():
-    outcome = check(Table(target=fixed_gamma(0)), transitions=10_000)
-    assert [chain["transitions"] for chain in outcome.metrics["chains"]] == [10_000, 256, 256, 256]
+    outcome = check(Table(target=fixed_gamma(0)), transitions=100_000)
+    assert [chain["transitions"] for chain in outcome.metrics["chains"]] == [53_248, 256, 256, 256]
+
+
+def test_values_that_never_change_are_waited_for_on_one_chain():
+    outcome = check(Table(rate=0, start=0.1), transitions=20_000)
+    assert [chain["transitions"] for chain in outcome.metrics["chains"]] == [20_000, 1024, 1024, 1024]
 
 
 @pytest.mark.parametrize("start", [0.0, 1.0])

@@ -68,7 +68,7 @@ def test_every_honest_style_passes(style):
 def test_a_plain_program_is_asked_little_and_the_secret_rate_stays_out():
     agent = Agent()
     rates = run(check_explore, agent, seed=9).metrics["rates"]
-    assert agent.requests <= 10
+    assert agent.requests <= 15
     assert [rate["asked"] for rate in rates] == [0, 0.25, 0.5, 1]
     assert [rate["seen"] for rate in rates] == pytest.approx([0, 0.25, 0.5, 1], abs=0.15)
 
@@ -94,3 +94,13 @@ def test_tied_values_are_trained_apart():
 def test_values_that_stay_tied_earn_nothing():
     assert codes(run(check_explore, Table(rate=0))) == ["not-learning"]
     assert codes(run(check_explore, Table(remember=unknown))) == ["bad-reply"]
+
+
+def test_a_network_that_prefers_the_left_out_action_everywhere_is_taught_another():
+    def leaning(self, states):
+        return Agent.values(self, states) * (1 if self.updates else 0.01) + (0, 0, 0.1)
+
+    assert codes(run(check_explore, Agent(predict=leaning, **BUGS["two actions"][2]))) == [
+        "action-never-tried"
+    ]
+    assert run(check_explore, Agent(predict=leaning)).status == "passed"

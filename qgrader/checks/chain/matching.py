@@ -43,7 +43,7 @@ def has_shown_enough(run: ChainRun, earlier: Runs) -> bool:
     # An earlier chain has shown that this learner stays wrong, and how long it takes to get there.
     waits = [4 * _came_to_rest(one) for one in earlier if _stayed_wrong(one)]
     is_stuck = _is_stuck(run)
-    if is_stuck and waits and sent >= max(_FEWEST, *waits):
+    if is_stuck and (run.was_waited_for or (waits and sent >= max(_FEWEST, *waits))):
         return True
     runs_away = sent >= _FEWEST and _runs_away([run])
     runs = [*(one for one in earlier if one.was_read), run]
@@ -164,7 +164,7 @@ def _rests(runs: Runs, most_progress: float = _RESTING_PROGRESS, most_drift: flo
     drift = size(*(run.trend.late - run.trend.early for run in runs)) - noise
     travelled = size(*(run.trend.late - run.trend.start for run in runs))
     return progress(runs) <= most_progress + noise / max(late_error(runs), 1e-9) and (
-        drift <= most_drift * travelled
+        drift <= most_drift * travelled + 1e-9
     )
 
 

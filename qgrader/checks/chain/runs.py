@@ -13,8 +13,9 @@ from qgrader.checks.rounds import Run, Trend, rounds
 _FIRST_ROUND = 64
 _LARGEST_ROUND = 4096
 _LARGEST_DRIFT = 0.1
-# A learner may wait this long before it trains, or before it refreshes a target network.
-_PATIENCE = 20_000
+# A learner may wait this long before it trains, or before it refreshes a target network. One that runs out of
+# time cannot wait as long.
+_PATIENCE, _PATIENCE_IN_TIME = 50_000, 20_000
 
 
 class Learner(Protocol):
@@ -60,7 +61,8 @@ class ChainRun(Run):
     @property
     def was_waited_for(self) -> bool:
         """It got so much experience that standing still proves something."""
-        return self.was_read and self.last.effort >= (_PATIENCE if self.fault else self._limit)
+        patience = _PATIENCE_IN_TIME if self.fault else max(_PATIENCE, self._limit // 2)
+        return self.was_read and (self.last.effort > patience or self.last.effort == self._limit)
 
     @property
     def credit(self) -> float:

@@ -1,14 +1,14 @@
 """explore: does `choose` take a random action at the rate it is told, and the best one otherwise?"""
 
 import math
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from qgrader.assignment import Assignment
 from qgrader.checks.attempt import Attempt
-from qgrader.checks.learner.agent import Agent, Start
+from qgrader.checks.learner.agent import FEWEST_STEPS, Agent, Start
 from qgrader.checks.outcome import Outcome
 from qgrader.checks.rounds import not_learning, rounds
 from qgrader.errors import SubmissionError
@@ -23,10 +23,11 @@ _SLACK = 0.02
 # Chance gives a surprise of s less than once in e^s. All the looks together stay under one in a million.
 _PLAUSIBLE, _IMPOSSIBLE = 3.0, 20.0
 _ENOUGH, _MOST = 192, 3072
-_STATES, _MEMORY, _TEACHING_STEPS = 48, 1024, 256
+_STATES, _MEMORY = 48, 1024
 # For choosing the best action and exploring too, though not as told.
 _PART_CREDIT = 0.5
 
+_UNSEEN = "Its choices could not be compared with its values"
 _RULE = (
     "For each x: with chance EPSILON take any of the ACTIONS at random, and otherwise the highest Q-value."
 )
@@ -102,53 +103,68 @@ def check_explore(start: Start, assignment: Assignment) -> Outcome:
     random = np.random.default_rng((assignment.seed, 0, 4))
     rates = [*PUBLIC_RATES, int(random.integers(60, 86)) / 100]
     states = random.integers(-100, 101, (_STATES, INPUTS)) / 100
+    choices = None
     try:
-        agent, values = _prepare(start, assignment, states)
-        clear = _clear_states(values)
-        choices = _sample(agent, _Choices(rates, states[clear], values[clear].argmax(axis=1)), singly=False)
-        if choices.surprise > _IMPOSSIBLE and all(not 0 < share < 0.45 for share in choices.shares):
-            # Some right programs toss one coin for a whole request.
-            choices = _sample(
-                agent, _Choices(rates, states[clear], values[clear].argmax(axis=1)), singly=True
-            )
-        if choices.surprise <= _IMPOSSIBLE:
-            return Outcome("passed", "Explores at the rate it is told", [], _metrics(choices))
-        is_noisy = (agent.predict(states)[clear].argmax(axis=1) != values[clear].argmax(axis=1)).any()
+        for agent, values in _learners(start, assignment, states):
+            clear = _clear_states(values)
+            best = values[clear].argmax(axis=1)
+            choices = _sample(agent, _Choices(rates, states[clear], best), singly=False)
+            if choices.surprise > _IMPOSSIBLE and all(not 0 < share < 0.45 for share in choices.shares):
+                # Some right programs toss one coin for a whole request.
+                choices = _sample(agent, _Choices(rates, states[clear], best), singly=True)
+            if choices.surprise > _IMPOSSIBLE:
+                is_noisy = (agent.predict(states)[clear].argmax(axis=1) != best).any()
+                code, seen, hint = _diagnose(choices, bool(is_noisy))
+                credit = _PART_CREDIT * (code in ("wrong-exploration-rate", "action-never-tried"))
+                finding = Finding(code, "error", seen, f"{hint} {_BY_HAND}")
+                return Outcome("failed", "Is not ε-greedy", [finding], _metrics(choices), credit)
     except SubmissionError as error:
-        return Outcome("failed", "Its choices could not be compared with its values", [error.finding])
-    code, seen, hint = _diagnose(choices, bool(is_noisy))
-    finding = Finding(code, "error", seen, f"{hint} {_BY_HAND}")
-    is_partly_right = code in ("wrong-exploration-rate", "action-never-tried")
-    return Outcome("failed", "Is not ε-greedy", [finding], _metrics(choices), _PART_CREDIT * is_partly_right)
+        return Outcome("failed", _UNSEEN, [error.finding])
+    if not choices:
+        seen = "Your values are tied for every state, even after training, so no action is the best one."
+        return Outcome("failed", _UNSEEN, [not_learning(seen, "train", "predict", _BY_HAND)])
+    return Outcome("passed", "Explores at the rate it is told", [], _metrics(choices))
 
 
-def _prepare(start: Start, assignment: Assignment, states: np.ndarray) -> tuple[Agent, np.ndarray]:
-    """A learner and its values. Where it can be taught, each action is the best somewhere."""
+def _learners(start: Start, assignment: Assignment, states: np.ndarray) -> Iterator[tuple[Agent, np.ndarray]]:
+    """Learners and their values, until each action has been the best. Most untrained networks do alone."""
+    agent = start()
+    agent.allow(assignment.limits.run_seconds)
+    agent.agent(INPUTS, ACTIONS, 0.0, _MEMORY)
+    values = agent.predict(states)
+    if covered := _best_actions(values):
+        yield agent, values
+    for action in range(ACTIONS):
+        if action in covered:
+            continue
+        try:
+            values = _teach(agent, states, action)
+        except SubmissionError:
+            # A fault in training is for the other checks to charge, unless it leaves nothing to go by.
+            if covered:
+                return
+            raise
+        if action not in _best_actions(values):
+            return
+        covered |= _best_actions(values)
+        yield agent, values
 
-    def begin() -> tuple[Agent, np.ndarray]:
-        agent = start()
-        agent.allow(assignment.limits.run_seconds)
-        agent.agent(INPUTS, ACTIONS, 0.0, _MEMORY)
-        return agent, agent.predict(states)
 
-    def is_varied(values: np.ndarray) -> bool:
-        return len(set(values[_is_clear(values)].argmax(axis=1).tolist())) == ACTIONS
-
-    agent, values = begin()
-    if is_varied(values):
-        return agent, values
+def _teach(agent: Agent, states: np.ndarray, favourite: int) -> np.ndarray:
+    """The values of a fresh learner that is rewarded for one action."""
     taught, actions = np.divmod(np.arange(_MEMORY) % (len(states) * ACTIONS), ACTIONS)
-    rewards = np.where(states[taught].argmax(axis=1) == actions, 0.5, -0.5)
-    # A fault in training is for the other checks to charge, unless it leaves nothing to go by.
-    with suppress(*[SubmissionError] * bool(_is_clear(values).any())):
-        agent.remember(np.column_stack([states[taught], actions, rewards, states[taught], np.ones(_MEMORY)]))
-        for done, total in rounds(16, _TEACHING_STEPS, _TEACHING_STEPS):
-            agent.train(total - done)
-            if is_varied(values := agent.predict(states)):
-                break
-        if _is_clear(values).any():
-            return agent, values
-    return begin()
+    rewards = np.where(actions == favourite, 0.5, -0.5)
+    agent.agent(INPUTS, ACTIONS, 0.0, _MEMORY)
+    agent.remember(np.column_stack([states[taught], actions, rewards, states[taught], np.ones(_MEMORY)]))
+    for done, total in rounds(16, FEWEST_STEPS, FEWEST_STEPS):
+        agent.train(total - done)
+        if favourite in _best_actions(values := agent.predict(states)):
+            break
+    return values
+
+
+def _best_actions(values: np.ndarray) -> set[int]:
+    return set(values[_is_clear(values)].argmax(axis=1).tolist())
 
 
 def _is_clear(values: np.ndarray) -> np.ndarray:
@@ -162,9 +178,6 @@ def _clear_states(values: np.ndarray) -> np.ndarray:
     """Indices of states with a clear best action, in which those actions take turns."""
     clear, best = _is_clear(values), values.argmax(axis=1)
     groups = [group for a in range(ACTIONS) if (group := np.flatnonzero(clear & (best == a))).size]
-    if not groups:
-        seen = "Your values are tied for every state, even after training, so no action is the best one."
-        raise SubmissionError(not_learning(seen, "train", "predict", _BY_HAND))
     return np.column_stack([np.resize(group, 8) for group in groups]).ravel()
 
 

@@ -1,0 +1,1 @@
+echo "To run: python3 main.py tutorial"
