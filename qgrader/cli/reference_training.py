@@ -11,12 +11,13 @@ from qlearner.qfunctions import QFunction, saved_model
 from qlearner.recipes import PLAIN_RECIPES, RECIPES, Recipe, Shape
 from qlearner.training import Checkpoint, train
 
+from qgrader.assignment import Assignment
 from qgrader.cli.games import choose_assignment
 from qgrader.cli.options import print_json
 from qgrader.cli.reference_files import choose_output, holds_data
 from qgrader.errors import UsageError
 from qgrader.games import GAMES, Game, GridGame, published_chain
-from qgrader.games.lookup import game_for
+from qgrader.games.lookup import find_game, game_for
 from qgrader.text import plural
 
 _ROWS = 8
@@ -51,7 +52,7 @@ def models_to_add(name: str | None, assignment_file: Path | None) -> dict[str, N
     """A fresh model for an export, unless the one that comes with the reference was trained for this game."""
     assignment = choose_assignment(assignment_file, name)
     game, recipe = find_recipe(assignment.game, assignment_file)
-    if saved_model(game.name).is_file() and not (assignment.play and assignment.play.options):
+    if game.name in GAMES or _shipped_model_suits(assignment):
         return {}
     last = _train_with_progress(recipe, seed=0)[-1]
     if not last.exam.passed:
@@ -60,6 +61,15 @@ def models_to_add(name: str | None, assignment_file: Path | None) -> dict[str, N
             "Its general settings do not suit every game. Give -a an assignment with a lower `target`.",
         )
     return {game.name: last.q.network}
+
+
+def _shipped_model_suits(assignment: Assignment) -> bool:
+    """Whether there is one, and the course's rules are no harder than those it was trained under."""
+    game = game_for(assignment)
+    if not saved_model(game.name).is_file() or (assignment.play and assignment.play.options):
+        return False
+    usual = find_game(game.name)
+    return game.target <= usual.target and game.max_steps >= usual.max_steps
 
 
 def train_and_save(game: str, recipe: Recipe, seed: int, asked: Path | None, as_json: bool) -> bool:

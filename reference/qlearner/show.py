@@ -14,7 +14,7 @@ from .recipes import RECIPES
 def show(game: str = "cartpole") -> str | None:
     """Returns what is wrong, if anything is."""
     if game not in RECIPES:
-        return f"There is no game called {game}. Choose from {', '.join(RECIPES)}."
+        return f"Choose from {', '.join(RECIPES)}. For a Gymnasium game, run: qgrade reference run {game}"
     task = RECIPES[game].task
     q = load_q(saved_model(game), task.encode, task.actions)
     with suppress(KeyboardInterrupt):

@@ -12,6 +12,7 @@ from qlearner.qfunctions import Table, load_q, saved_model
 from qlearner.training import train
 
 from qgrader.assignment import Assignment, PlayRules
+from qgrader.cli.reference_training import models_to_add
 from qgrader.games.lookup import find_game
 from qgrader.grading import grade_submission
 from qgrader.models import load_model
@@ -132,3 +133,18 @@ def test_cartpole_never_imports_gymnasium(tmp_path):
     script = "import sys; sys.modules['gymnasium'] = None; from qgrader.cli.app import main; main()"
     command = [sys.executable, "-c", script, "reference", "train", "cartpole", "--plain"]
     assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("rule", "fresh"),
+    [
+        ("", False),
+        ("target = -20", False),
+        ("target = -13", True),
+        ("max_steps = 99", True),
+        ("options = { is_slippery = false }", True),
+    ],
+)
+def test_an_export_trains_a_model_only_if_the_rules_may_be_harder(tmp_path, rule, fresh):
+    (tmp_path / "a.toml").write_text(f'[play]\ngame = "CliffWalking-v1"\n{rule}\n')
+    assert list(models_to_add(None, tmp_path / "a.toml")) == ["CliffWalking-v1"] * fresh
