@@ -43,7 +43,7 @@ def _environment(folder: Path) -> Environment:
 
 
 def _as_text(value: object) -> object:
-    return printable(value) if type(value) is str else value
+    return printable(value) if type(value) is str and not value.isprintable() else value
 
 
 def _number(value: float) -> str:
