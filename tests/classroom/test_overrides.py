@@ -128,7 +128,7 @@ def test_only_what_affects_grading_regrades(grade, tmp_path):
     assert scores(first) == {"a": 0, "b": 0, "c": 40, "d": 0}
     offered = [(choice.cells, choice.score) for choice in first.students[0].choices]
     assert offered == [({"accept": "yes"}, 0), ({"waive_hygiene": "yes"}, 100)]
-    text = "id,score,command,waive_hygiene,accept,note\na,,,yes\nb,,bash run.sh\nc,75,,,,=why\nd,,,,yes\n"
+    text = "id,score,command,waive_hygiene,accept,note\na,,,yes,yes\nb,,bash run.sh\nc,75,,,,=why\nd,,,,yes\n"
     result = grade(overrides=write_tree(tmp_path, {"o.csv": text}) / "o.csv")
     assert (scores(result), result.graded_now) == ({"a": 100, "b": 60, "c": 75, "d": 0}, 2)
     assert table(tmp_path / "out/review.csv") == []

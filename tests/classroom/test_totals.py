@@ -219,3 +219,16 @@ def test_a_report_from_another_member_does_not_replace_the_code_and_every_report
     assert states(result) == {"101": (0, "held"), "102": (0, "held"), "103": (100, "ready")}
     kept = sorted(path.name for path in (tmp_path / "out" / row_of(result, "103").work).iterdir())
     assert kept == ["Report.PDF", "build.bash.txt", "page.html.txt", "run.sh.txt"]
+
+
+def test_what_is_personal_stays_with_one_member(course):
+    course.assignment = replace(QUICK, manual={"report": 20})
+    groups = course.file("groups.csv", "id,group\na,Red\nb,Red\nc,Red\n")
+    result = course.grade({"a.zip": work(0.5)}, "id,report\nb,10\nc,20\n", groups=groups)
+    assert states(result) == {"a": (50, "held"), "b": (60, "ready"), "c": (70, "ready")}
+    result = course.grade(decide="id,report,adjust,comment\na,5,-1,You were away\n")
+    assert [(row.score, row.comment) for row in result.students] == [
+        (54, "You were away"),
+        (60, ""),
+        (70, ""),
+    ]
