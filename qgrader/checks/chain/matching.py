@@ -40,17 +40,19 @@ def has_shown_enough(run: ChainRun, earlier: Runs) -> bool:
         return False
     if sent >= _FEWEST and (run.has_blown_up or _ends_in_tanh([run])):
         return True
-    # An earlier chain has shown that this learner stays wrong, and how long it takes to get there.
-    waits = [4 * _came_to_rest(one) for one in earlier if _stayed_wrong(one)]
-    is_stuck = _is_stuck(run)
-    if is_stuck and (run.was_waited_for or (waits and sent >= max(_FEWEST, *waits))):
+    is_stuck, runs = _is_stuck(run), [*(one for one in earlier if one.was_read), run]
+    if is_stuck and run.was_waited_for:
         return True
-    runs_away = sent >= _FEWEST and _runs_away([run])
-    runs = [*(one for one in earlier if one.was_read), run]
-    if not (waits or is_stuck or runs_away) or not (fits := _fitting_bugs(runs)):
+    if first := next(filter(_stayed_wrong, earlier), None):
+        # That chain has shown that this learner stays wrong, and how long it takes to get there.
+        pace = _came_to_rest(first)
+        if is_stuck and sent >= max(_FEWEST, 4 * (pace if first.was_waited_for else first.last.effort)):
+            return True
+        if 2 * sent < pace or not _agree(fits := _fitting_bugs(runs)):
+            return False
+        return _misfit(fits[0], [run]) <= _FIT * _right_misfit([run]) + jitter([run])
+    if not (is_stuck or (sent >= _FEWEST and _runs_away([run]))) or not (fits := _fitting_bugs(runs)):
         return False
-    if waits:
-        return _agree(fits) and _misfit(fits[0], [run]) <= _FIT * _right_misfit([run]) + jitter([run])
     return (is_stuck or fits[0].code == "wrong-discount") and _is_no_phase(fits[0], runs)
 
 
@@ -185,7 +187,7 @@ def _stayed_wrong(run: ChainRun) -> bool:
 
 def _came_to_rest(run: ChainRun) -> int:
     """The transitions after which the values were first about where they stayed."""
-    near = 0.1 * late_error([run]) + 2 * jitter([run])
+    near = 0.1 * min(late_error([run]), size(run.trend.late - run.trend.start)) + 1e-9 + 2 * jitter([run])
     return next(
         (r.effort for r in run.readings[1:] if size(r.values - run.trend.late) <= near), run.last.effort
     )
