@@ -1,4 +1,4 @@
-"""Time and memory of similarity and the class's pages, on made-up classes of growing size.
+"""Time and memory of similarity and its pages, on made-up classes of growing size.
 
     python -m benchmarks.similarity [--students 300 3000] [--functions 20]
 
@@ -17,10 +17,10 @@ import msgspec
 
 from qgrader.archives import unpack
 from qgrader.assignment import ArchiveRules
-from qgrader.classroom.pages import render_index
 from qgrader.classroom.profiles import Profile, make_profile
 from qgrader.classroom.rows import Row
 from qgrader.classroom.similarity import find_similar
+from qgrader.classroom.similarity_pages import render_similarity
 from qgrader.starters import kit_files
 from tests.similarity.programs import disguised_program, program
 from tests.support import write_tree
@@ -48,7 +48,7 @@ def measure(students: int, functions: int, store: Path) -> bool:
     start = time.process_time()
     groups = find_similar(ids, lambda id: msgspec.msgpack.decode((store / id).read_bytes(), type=Profile))
     compared = time.process_time()
-    render_index([Row(id=id, status="graded", score=100, max_score=100) for id in ids], groups, [])
+    list(render_similarity(groups, [Row(id=id, status="graded", max_score=100) for id in ids]))
     rendered = time.process_time()
 
     copies = {(str(student - 1), str(student)) for student in range(1, students, COPIER_EVERY)}

@@ -7,6 +7,7 @@ import pytest
 from safetensors.numpy import save
 from typer.testing import CliRunner
 
+from qgrader.checks.model import originality
 from qgrader.checks.model.originality import reference_findings
 from qgrader.cli.reference import app
 from qgrader.fingerprints.weights import has_reference_mark
@@ -72,6 +73,16 @@ def test_a_model_that_the_reference_trains_is_found(findings, tmp_path):
     path = tmp_path / "model.json"
     CliRunner().invoke(app, ["train", "chain", "--seed", "7", "-o", str(path)], catch_exceptions=False)
     assert [finding.path for finding in findings(KIT | {"model.json": path.read_bytes()})] == ["model.json"]
+
+
+def test_the_references_hashes_are_kept_until_its_code_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(originality, "_reference_folder", lambda: tmp_path)
+    read = originality._reference_hashes.__wrapped__
+    (tmp_path / "a.py").write_text(LEARNERS[0])
+    first = read().tolist()
+    assert len(list((tmp_path / "__pycache__").iterdir())) == 1 and read().tolist() == first
+    (tmp_path / "b.py").write_text(LEARNERS[1])
+    assert set(read().tolist()) > set(first)
 
 
 def test_honest_weights_and_exact_tables_have_no_mark():

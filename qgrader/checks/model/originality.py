@@ -1,13 +1,17 @@
 """Is this the reference solution, which anybody with qgrade can export, handed in as one's own?"""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
+from qgrader import __version__
 from qgrader.archives import Submission
 from qgrader.errors import GraderError
 from qgrader.fingerprints.sources import Source, read_sources
@@ -20,6 +24,7 @@ from qgrader.results import Finding
 
 # Independent solutions share idioms with the reference, but not twenty lines in long passages.
 MIN_COPIED_RUNS = 150
+_PROBE_BYTES = 2000  # hashed afresh, so that kept hashes of another method are not used
 _UNMARKED = ("3097f07d3a58066f", "a19f5de0746549a6")  # the cart models that 0.1.0 exports
 
 
@@ -83,5 +88,18 @@ def _reference_folder() -> Path:
 
 @cache
 def _reference_hashes() -> Hashes:
-    code = b"\n".join(path.read_bytes() for path in sorted(_reference_folder().rglob("*.py")))
-    return np.sort(hash_runs(tokenize(code, "python")))
+    """Kept beside the reference's bytecode where that may be written, since every check needs them."""
+    folder = _reference_folder()
+    code = b"\n".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    method = hash_runs(tokenize(code[:_PROBE_BYTES], "python")).tobytes() + __version__.encode()
+    kept = folder / "__pycache__" / f"runs-{crc32(code + method):08x}"
+    with suppress(OSError, ValueError):
+        if len(hashes := np.frombuffer(kept.read_bytes(), np.uint32)):
+            return hashes
+    hashes = np.sort(hash_runs(tokenize(code, "python")))
+    with suppress(OSError):
+        kept.parent.mkdir(exist_ok=True)
+        partial = kept.with_suffix(f".{os.getpid()}")
+        partial.write_bytes(hashes.tobytes())
+        partial.replace(kept)
+    return hashes

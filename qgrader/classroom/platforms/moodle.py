@@ -115,7 +115,7 @@ def _times(cells: dict[int, str]) -> dict[int, datetime]:
 
 def _translated_ending(sheet: Sheet, rows: Collection[int], maximum: int) -> tuple[int | None, int | None]:
     """The times of submitting and of grading come after the maximum, and the feedback after those."""
-    last = len(sheet.header) - 1
+    last = max(column for column, title in enumerate(sheet.header) if title or not column)
     times = [
         column
         for column in range(maximum + 1, last + 1)
