@@ -15,8 +15,8 @@ from qgrader.text import listed
 
 # Only a failure needs these, so they are not compiled at start-up.
 _NO_COMMAND = (
-    r"([\w+.-]{1,40})(?:: (?:[Cc]ommand )?(?:not found|No such file or directory)"
-    r"|' is not recognized|' as an internal or external)"  # as cmd says it, and Wine's
+    r"([\w+.-]{1,40})(?:: (?:[Cc]ommand )?(?:not found|No such file or directory)|' is not recognized as)"
+    r"|Can't recognize '([\w+.-]{1,40})"  # Wine's cmd
 )
 _NO_MODULE = r"No module named '?([\w.]{1,100})"
 _NO_DISTRIBUTION = r"No matching distribution found for (\w[\w.-]{0,100})"
@@ -93,9 +93,8 @@ def missing_library(output: str, files: list[str], environment: Environment) -> 
 
 
 def _absent_tool(output: str, tools: tuple[str, ...]) -> str | None:
-    return next(
-        (name for name in re.findall(_NO_COMMAND, output) if name in tools and not find_tool(name)), None
-    )
+    names = map("".join, re.findall(_NO_COMMAND, output))
+    return next((name for name in names if name in tools and not find_tool(name)), None)
 
 
 def _absent_header(output: str, files: list[str]) -> str | None:

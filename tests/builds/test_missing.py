@@ -35,6 +35,7 @@ def no_header(name, quote="<"):
         ("ImportError: libGL.so.1: cannot open shared object file: No such file", "libgl1"),
         ("Main.java:1: error: package javafx.stage does not exist", "openjfx"),
         ("bash: line 1: node: command not found", "nodejs"),
+        ("'node' is not recognized as an internal or external command,", "nodejs"),
     ],
 )
 def test_a_system_package_is_for_review_until_it_is_promised(monkeypatch, output, package):

@@ -1,7 +1,9 @@
 """A student's commands on Windows. `.ci/wine` runs these under Wine."""
 
+import ctypes
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -81,12 +83,12 @@ def test_a_crash_is_located(tmp_path, kit):
     assert "temp" not in crash["output"]
 
 
-def test_the_model_is_proved_by_scrambling(tmp_path, kit):
-    rule = (kit / "main.py").read_text("utf-8")
+def test_a_model_in_its_own_format(tmp_path, kit):
+    program = (kit / "main.py").read_text("utf-8")
     network = json.loads((kit / "model.json").read_text("utf-8"))
     (kit / "model.json").unlink()
     own_format = "import json\njson.dump(json.load(open('saved.txt'))['mine'], open('model.json', 'w'))\n"
-    write_tree(kit, {"saved.txt": json.dumps({"mine": network}), "main.py": own_format + rule})
+    write_tree(kit, {"saved.txt": json.dumps({"mine": network}), "main.py": own_format + program})
     assert check(tmp_path, kit)["score"] == 100
 
 
@@ -108,7 +110,7 @@ def test_score_and_play(tmp_path, kit):
     assert json.loads(qgrade(tmp_path, "score", kit / "model.json", "--json").stdout)["mean_seconds"] > 5
     for arguments in (["score", kit / "model.json"], ["play", "cartpole", "--player", kit, "--no-sandbox"]):
         result = qgrade(tmp_path, *arguments)
-        assert result.returncode == 0 and b"10.0" in result.stdout
+        assert result.returncode == 0 and re.search(rb"\b10(\.0+)? s", result.stdout)
 
 
 def test_without_no_sandbox_it_says_what_to_add(tmp_path, kit):
@@ -136,6 +138,8 @@ def test_only_promised_packages_are_there(run):
     ],
 )
 def test_limits(run, reason, code, options):
+    if reason == "idle" and hasattr(ctypes.cdll.ntdll, "wine_get_version"):
+        pytest.skip("Wine 8 does not tell another process's CPU time")
     code = f"import os, time\nfrom threading import Timer\n{code}\ntime.sleep(20)"
     assert run("python a.py", code=code, **options).reason == reason
 
