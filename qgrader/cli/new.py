@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from qgrader.games import Game
 
 _SETTINGS = "assignment.toml"
+_TORCH_ACTIVATIONS = "ReLU Tanh Sigmoid ELU SELU GELU SiLU Mish ReLU6 Softplus Softsign"
 
 
 def new(
@@ -110,7 +111,12 @@ def _kit(
         constants = _gymnasium_constants(assignment, game)
     title = "PyTorch" if torch else kit.title
     said = f"Wrote a {title} kit for {game.name}. Your part is {kit.learner}, and README.md has the steps."
-    return kit_files(language, game.name, torch=torch, gymnasium=constants), [said]
+    files = kit_files(language, game.name, torch=torch, gymnasium=constants)
+    if torch and assignment.model.activation:
+        # model.pt does not record its activation, so it has to be the one that the course reads it with.
+        layer = {name.lower(): name for name in _TORCH_ACTIVATIONS.split()}[assignment.model.activation]
+        files["network.py"] = files["network.py"].replace(b"nn.Tanh", f"nn.{layer}".encode())
+    return files, [said]
 
 
 def _gymnasium_constants(assignment: Assignment, game: "Game") -> dict[str, object]:

@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from qgrader.activations import Activation
 from qgrader.assignment import Assignment, load_assignment
 from qgrader.errors import UsageError
 from qgrader.starters import kit_files, writing
@@ -122,6 +123,15 @@ def test_the_pytorch_kit_comes_with_an_assignment_that_promises_pytorch(tmp_path
     for name in ("learner.py", "network.py"):
         assert b"import torch" in contents(tmp_path / "course")[name]
     assert b"model.json" not in contents(tmp_path / "course")["README.md"]
+
+
+@pytest.mark.parametrize("activation", Activation)
+def test_the_pytorch_kit_uses_the_activation_that_the_course_reads_its_model_with(activation, tmp_path):
+    settings = f'[model]\nactivation = "{activation}"\n[environment]\npackages = ["torch"]'
+
+    run("new", write_tree(tmp_path, {"a.toml": settings}), "--framework", "torch", "-a", tmp_path / "a.toml")
+
+    assert f", nn.{activation}()]" in (tmp_path / "network.py").read_text().lower()
 
 
 def test_the_adapter_is_one_file_and_a_build_script_for_the_game(tmp_path):

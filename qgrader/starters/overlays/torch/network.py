@@ -1,4 +1,4 @@
-"""A small PyTorch network: linear layers with tanh between them."""
+"""A small PyTorch network: linear layers with an activation between them."""
 
 from itertools import pairwise
 
