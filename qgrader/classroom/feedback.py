@@ -92,8 +92,7 @@ class Feedback:
 
     def _write_page(self, name: str, standing: Standing, row: Row) -> str:
         kept, report = self._kept(standing), name.removesuffix("html") + "json"
-        path = self._output.root / report
-        if standing.record and not (path.is_file() and path.read_bytes() == kept.report):
+        if standing.record:
             self._output.publish(report, kept.report)
         return self._output.publish(name, render_student(kept.page.decode(), row, for_staff=True).encode())
 

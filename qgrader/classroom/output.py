@@ -89,6 +89,10 @@ class OutputFolder(ExitStack):
 
     def publish(self, name: str, content: bytes | Callable[[IO[bytes]], None]) -> str:
         """Write a file for people. If they changed the last one, write beside it. Returns the name used."""
+        path = self.root / name
+        is_same = path.is_file() and isinstance(content, bytes) and path.read_bytes() == content
+        if is_same and not path.stat().st_mode & 0o077 and self.is_ours(name):
+            return name
         written = next(other for other in _alternatives(name) if self._may_replace(other))
         with _open_private(self.state / "partial") as file:
             if isinstance(content, bytes):
