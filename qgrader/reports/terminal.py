@@ -91,11 +91,14 @@ def _verdict(report: Report) -> Iterator[str]:
         return
     if report.untested:
         verdict = style("Problems found.", fg="red", bold=True) if report.failed else "No errors so far."
-        yield f"{verdict} Not tested: {', '.join(report.untested)}."
-        yield "`qgrade check` gives the score."
+        yield f"{verdict} `qgrade check` gives the score."
+        yield f"Not tested: {', '.join(report.untested)}."
         return
     colour = "yellow" if report.failed else "green"
     yield style(f"Score: {report.score:g} of {report.max_score:g}", fg=colour, bold=True)
+    # By now the first failure has scrolled away, and the later ones often follow from it.
+    if len(failed := [check.id for check in report.checks if check.status == "failed"]) > 1:
+        yield f"Failed: {', '.join(failed)}. Start with `{failed[0]}`."
     if report.needs_review:
         yield "Staff should look at the notes marked `review` before this score is final."
     if ran_code(report) and (note := _ISOLATION_NOTES.get(report.isolation)):

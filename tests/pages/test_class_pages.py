@@ -30,7 +30,7 @@ def test_the_class_at_a_glance(visit):
     page = visit(pages_of(rows, notices=["notes.txt belongs to nobody."]))
     assert page.inner_text("h1") == "25 students"
     assert page.locator("#states a").all_inner_texts() == ["21 ready", "3 held", "1 missing"]
-    assert "Review 3 cases" in page.inner_text("#next") and "only the 21 ready" in page.inner_text("#next")
+    assert "Review 3 cases" in page.inner_text("#next") and "3 held must wait" in page.inner_text("#next")
     assert "notes.txt belongs to nobody." in page.inner_text("#notices")
     assert sum(map(int, page.locator("#scores .count").all_text_contents())) == 24
     assert [row.split("\t")[::2] for row in page.locator("#bugs tr").all_inner_texts()] == [

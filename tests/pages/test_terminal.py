@@ -34,3 +34,9 @@ def test_a_missing_sandbox_is_told_of_only_where_code_runs(printed):
     built = CheckResult("build", "passed", 5, 5, "Built")
     assert "no sandbox" in printed(report([built, play()], isolation="none"))
     assert "no sandbox" not in printed(report([play()], isolation="none"))
+
+
+def test_of_several_failures_the_first_is_where_to_start(printed):
+    failed = [CheckResult(id, "failed", 0, 5, "No") for id in ("model", "chain")]
+    assert printed(report([*GATES, *failed])).endswith("Failed: model, chain. Start with `model`.\n")
+    assert "Start with" not in printed(report([*GATES, failed[0]]))
