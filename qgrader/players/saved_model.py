@@ -38,9 +38,12 @@ def playable(model: SavedModel, activation: str | None, shape: Shape) -> Network
     if not fits(network, shape):
         message = (
             f"The network has {network.inputs} inputs and {network.outputs} outputs, "
-            f"not {shape.inputs} and {shape.actions}, so only its own program can play it."
+            f"but this game needs {shape.inputs} and {shape.actions}."
         )
-        hint = "Get your program to answer the protocol, or save a network with one output for each action."
+        hint = (
+            "Check that it was trained on this game, with one output for each action. "
+            "Otherwise only a program that answers the protocol can play it."
+        )
         raise SubmissionError(Finding("unsupported-model", "review", message, hint, model.name))
     if network.needs_activation:
         if activation is None:
