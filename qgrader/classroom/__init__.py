@@ -1,4 +1,12 @@
-"""Many submissions at once: a platform's download in, its gradebook out."""
+"""Many submissions at once: a platform's download in, its gradebook and feedback out.
+
+`batch` runs three steps:
+1. `inputs` reads and checks everything, and only then writes. The download becomes `works`, the `roll` says
+   whose they are, and `overrides` become `decisions`. `memory` holds the rest of what earlier runs knew.
+2. `jobs` grade what the `store` lacks, on `workers` or a `cluster`.
+3. `publishing` has `settling` make each student's row, and writes `tables`, `gradebook`, `pages`
+   and `feedback`.
+"""
 
 from typing import TYPE_CHECKING, Any
 

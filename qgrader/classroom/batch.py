@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from qgrader import __version__
 from qgrader.assignment import Assignment
+from qgrader.classroom.cluster import run_on_cluster
 from qgrader.classroom.inputs import Inputs, Request, open_inputs
 from qgrader.classroom.jobs import Job, Runner, Task, result_of
 from qgrader.classroom.memory import changes
@@ -81,8 +82,6 @@ def _paths(given: Place | Iterable[Place] | None) -> list[Path]:
 def _runner(jobs: int | None, scheduler: str | None) -> Runner:
     if scheduler is None:
         return partial(run_locally, jobs=max(jobs or all_cores(), 1))
-    from qgrader.classroom.cluster import run_on_cluster
-
     return partial(run_on_cluster, address=scheduler)
 
 

@@ -1,5 +1,6 @@
 """Worker processes on this machine. Unlike a ProcessPoolExecutor, they carry on when one of them dies."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -93,8 +94,6 @@ def _serve(tasks: Sequence[Task], pipe: Connection, inherited: list[Connection],
     for other in inherited:
         other.close()
     if sys.platform == "linux":
-        import ctypes
-
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     with suppress(EOFError, ConnectionError):
         while os.getppid() == coordinator:
