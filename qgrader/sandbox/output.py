@@ -36,7 +36,8 @@ class Replies:
 
     def take(self, marker: bytes, *, ended: bool = False) -> bytes | None:
         """What follows the marker on the next line that has it. An endless line is cut short."""
-        unread = self._unread
+        if not (unread := self._unread):
+            return None
         start = unread.find(marker)
         if start < 0:
             self._skip(len(unread) - len(marker))  # what stays may be the beginning of a marker

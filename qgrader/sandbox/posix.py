@@ -45,6 +45,7 @@ class PosixGroup(Group):
         assert self.leader.stdout and self.leader.stderr
         self._streams = {self.leader.stdout.fileno(): STDOUT, self.leader.stderr.fileno(): STDERR}
         self._stdin, self._unsent = self.leader.stdin, bytearray()
+        self._pipe_was_full = False
         self._events = select.poll()
         for descriptor in self._streams:
             os.set_blocking(descriptor, False)
@@ -123,11 +124,13 @@ class PosixGroup(Group):
         return output
 
     def _read(self, descriptor: int) -> list[tuple[int, bytes]]:
-        with suppress(BlockingIOError):
+        try:
             if data := os.read(descriptor, CHUNK):
                 return [(self._streams[descriptor], data)]
-            self._events.unregister(descriptor)
-            del self._streams[descriptor]
+        except BlockingIOError:
+            return []
+        self._events.unregister(descriptor)
+        del self._streams[descriptor]
         return []
 
     def _write(self) -> None:
@@ -139,9 +142,11 @@ class PosixGroup(Group):
             pass
         except BrokenPipeError:  # how the program ended tells more than this does
             self._unsent.clear()
-        self._events.register(descriptor, select.POLLOUT)
-        if not self._unsent:
+        if self._unsent:
+            self._events.register(descriptor, select.POLLOUT)
+        elif self._pipe_was_full:
             self._events.unregister(descriptor)
+        self._pipe_was_full = bool(self._unsent)
 
     def _kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies

@@ -1,6 +1,7 @@
 """What is wrong with the machine is never a grade."""
 
 import os
+import select
 import shutil
 import signal
 
@@ -31,13 +32,23 @@ def shrink(monkeypatch, *, free=1 << 40, inodes=1 << 30):
         ({"free": 9 << 20}, "echo > /dev/full"),
         ({"free": 9 << 20}, "exec 2>&1; echo > /dev/full; true"),
         ({"inodes": 500}, "exec 2>&1; echo > /dev/full"),
-        ({"free": 0}, "sleep 9"),
     ],
 )
 def test_a_full_disk(run, monkeypatch, room, command):
     shrink(monkeypatch, **room)
     with pytest.raises(GraderError, match="inodes" if "inodes" in room else r"is full\."):
         run(command)
+
+
+def test_a_disk_that_was_full_only_while_the_command_ran(sandbox, monkeypatch):
+    with sandbox().start("sleep 9", "", stdin=False) as process:
+        leader = os.pidfd_open(process._group.leader.pid)
+        with monkeypatch.context() as for_a_while:
+            shrink(for_a_while, free=0)
+            select.select([leader], [], [], 10)
+        os.close(leader)
+        with pytest.raises(GraderError, match="is full"):
+            process.wait()
 
 
 def test_a_small_disk_and_a_false_complaint_are_not_a_full_disk(run, monkeypatch):
