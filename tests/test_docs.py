@@ -12,6 +12,7 @@ from tests.support import ROOT
 PAGES = {path: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 # The source's other hyphenated words.
 NOT_CODES = {
+    "act-values", "last-gradebook",
     "course-lib", "opencv-python-headless", "scikit-image", "scikit-learn",
     "conda-meta", "crypto-policies", "cut-short", "dpkg-query",
     "ld-musl", "off-track", "os-release", "qgrade-janitor",

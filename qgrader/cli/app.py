@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Container
 from importlib import import_module
 from typing import Annotated
 
@@ -15,15 +15,30 @@ from qgrader.errors import SubmissionError, UsageError, as_grader_error
 from qgrader.text import printable
 
 # Each names a module here, which has a function of that name or a group of commands called `app`.
-COMMANDS = ("check", "lint", "pack", "new", "score", "play", "init", "grade", "reference", "bundle")
+COMMANDS = {
+    "check": "Grade one submission.",
+    "lint": "Check a submission's files without running any code.",
+    "pack": "Make a clean archive of a folder, and test that it builds.",
+    "new": "Write a starter kit.",
+    "score": "Play one saved model file.",
+    "play": "Play a game with the keyboard, or watch a submission play.",
+    "init": "Write an assignment file, the students' copy and a handout.",
+    "grade": "Grade a class.",
+    "reference": "Run, train or export the reference solution.",
+    "bundle": "Package qgrade and an assignment for a platform.",
+}
 
 
-def make_app(names: Iterable[str]) -> typer.Typer:
+def make_app(names: Container[str]) -> typer.Typer:
+    """Only the named commands are loaded, so none pays for another's imports. The rest are just listed."""
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
     )
     app.callback()(qgrade)
-    for name in names:
+    for name, summary in COMMANDS.items():
+        if name not in names:
+            app.command(name, help=summary)(lambda: None)
+            continue
         module = import_module(f"qgrader.cli.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
@@ -52,8 +67,7 @@ def main() -> None:
     # Imports make many objects and no garbage. Searching them as they load, and at exit, is wasted.
     gc.set_threshold(100_000)
     try:
-        # Setting up only the command that was asked for saves a tenth of `lint`.
-        make_app(set(sys.argv[1:2]).intersection(COMMANDS) or COMMANDS)(prog_name="qgrade")
+        make_app([word for word in sys.argv[1:] if not word.startswith("-")][:1])(prog_name="qgrade")
     except Exception as error:
         sys.exit(_explain(error))
     finally:

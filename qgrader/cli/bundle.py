@@ -1,17 +1,15 @@
 """`qgrade bundle`: qgrade and an assignment, packaged for a platform's own autograder."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from qgrader.assignment import Assignment, load_assignment
+from qgrader.classroom.gradescope.bundle import Bundle, write_bundle
 from qgrader.cli.options import AssignmentOption, JsonOption, print_json
 from qgrader.errors import UsageError
 from qgrader.text import printable
-
-if TYPE_CHECKING:
-    from qgrader.assignment import Assignment
-    from qgrader.classroom.gradescope.bundle import Bundle
 
 app = typer.Typer(no_args_is_help=True, help="Package qgrade and an assignment for a platform.")
 
@@ -24,9 +22,6 @@ def gradescope(
     as_json: JsonOption = False,
 ) -> None:
     """Write Gradescope's autograder package, and print the settings that it needs."""
-    from qgrader.assignment import load_assignment
-    from qgrader.classroom.gradescope.bundle import write_bundle
-
     assignment = load_assignment(assignment_file)
     if output.is_dir() or output.suffix.lower() != ".zip":
         raise UsageError(
@@ -43,7 +38,7 @@ def gradescope(
         print(printable(_instructions(bundle, assignment)))
 
 
-def _instructions(bundle: "Bundle", assignment: "Assignment") -> str:
+def _instructions(bundle: Bundle, assignment: Assignment) -> str:
     settings = bundle.settings
     installed = ", ".join([bundle.python, *bundle.packages, *bundle.system_packages])
     lines = [

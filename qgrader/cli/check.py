@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from qgrader.assignment import load_assignment
 from qgrader.cli.options import AssignmentOption, JsonOption, NoSandboxOption, exit_with_report
 from qgrader.errors import UsageError
+from qgrader.grading import grade_submission
 
 
 def check(
@@ -27,8 +28,6 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Grade one submission."""
-    from qgrader.grading import grade_submission
-
     assignment = load_assignment(assignment_file)
     if seed is not None:
         assignment = replace(assignment, seed=seed)

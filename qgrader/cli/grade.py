@@ -1,8 +1,11 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from qgrader.classroom import grade_class
+from qgrader.classroom.console import print_summary, progress_bar
 from qgrader.cli.options import AssignmentOption, JsonOption, NoSandboxOption, print_json
 
 
@@ -61,12 +64,7 @@ def grade(
     as_json: JsonOption = False,
 ) -> None:
     """Grade a class."""
-    from qgrader.classroom import grade_class
-    from qgrader.classroom.console import print_summary, progress_bar
-
     if scheduler:
-        import logging
-
         logging.disable(logging.ERROR)  # Dask logs tracebacks for faults that we explain ourselves
     try:
         with progress_bar() as progress:

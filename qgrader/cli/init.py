@@ -3,7 +3,7 @@
 import secrets
 from math import degrees, isinf, isnan
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from msgspec.structs import replace
@@ -13,13 +13,12 @@ from qgrader.assignment import FLOOR_SECONDS, Assignment, ModelRules, Points
 from qgrader.cli.games import GameOption, choose_assignment
 from qgrader.cli.options import AssignmentOption, JsonOption, print_json
 from qgrader.errors import UsageError
+from qgrader.games import CartGame, Game, published_chain
+from qgrader.games.lookup import game_for
 from qgrader.rubric import CHECKS
 from qgrader.starters.course_files import promises, render
 from qgrader.starters.writing import typed, write_files
 from qgrader.text import printable
-
-if TYPE_CHECKING:
-    from qgrader.games import Game
 
 _STAFF_FILE = "assignment.toml"
 # A framework takes seconds to import, and milliseconds for each observation that it is given alone.
@@ -52,8 +51,6 @@ def init(
 
     The assignment file gets a fresh secret seed. With -a, it writes only the students' files.
     """
-    from qgrader.games.lookup import game_for
-
     assignment = choose_assignment(assignment_file, game)
     if target is not None:
         if assignment_file or not assignment.play or isnan(target):
@@ -109,7 +106,7 @@ def init(
     print(printable("\n".join(lines)))
 
 
-def suited_to(assignment: Assignment, game: "Game", *, torch: bool = False) -> Assignment:
+def suited_to(assignment: Assignment, game: Game, *, torch: bool = False) -> Assignment:
     """The defaults, with the packages and the time that this game or framework needs."""
     gymnasium = game.name not in FLOOR_SECONDS
     if not (gymnasium or torch):
@@ -123,7 +120,7 @@ def suited_to(assignment: Assignment, game: "Game", *, torch: bool = False) -> A
     return replace(assignment, limits=limits, environment=replace(assignment.environment, packages=packages))
 
 
-def _without_code(assignment: Assignment, game: "Game") -> Assignment:
+def _without_code(assignment: Assignment, game: Game) -> Assignment:
     if game.actions is None:
         raise UsageError(
             f"A model alone cannot play `{game.name}`: it is the program that chooses the forces.",
@@ -134,8 +131,7 @@ def _without_code(assignment: Assignment, game: "Game") -> Assignment:
     return replace(assignment, points=Points(**points), model=ModelRules(Activation.relu))
 
 
-def _students_files(assignment: Assignment, game: "Game") -> dict[str, bytes]:
-    from qgrader.games import CartGame, published_chain
+def _students_files(assignment: Assignment, game: Game) -> dict[str, bytes]:
 
     facts = {
         "cart": isinstance(game, CartGame),

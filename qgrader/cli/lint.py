@@ -3,7 +3,9 @@ from typing import Annotated
 
 import typer
 
+from qgrader.assignment import load_assignment
 from qgrader.cli.options import AssignmentOption, JsonOption, exit_with_report
+from qgrader.grading import lint_submission
 
 
 def lint(
@@ -18,7 +20,4 @@ def lint(
     as_json: JsonOption = False,
 ) -> None:
     """Check a submission's files without running any code."""
-    from qgrader.assignment import load_assignment
-    from qgrader.grading import lint_submission
-
     exit_with_report(lint_submission(submission, load_assignment(assignment_file)), as_json)

@@ -1,7 +1,7 @@
 """`qgrade new`: a starter kit, or an adapter for code that exists."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,13 +10,12 @@ from qgrader.cli.games import GameOption, choose_assignment
 from qgrader.cli.init import suited_to
 from qgrader.cli.options import AssignmentOption, JsonOption, print_json
 from qgrader.errors import UsageError
+from qgrader.games import Game
+from qgrader.games.lookup import game_for
 from qgrader.starters import ADAPTER, LANGUAGES, adapter_files, kit_files
 from qgrader.starters.course_files import promises, render
 from qgrader.starters.writing import typed, write_files
 from qgrader.text import printable
-
-if TYPE_CHECKING:
-    from qgrader.games import Game
 
 _SETTINGS = "assignment.toml"
 _TORCH_ACTIVATIONS = "ReLU Tanh Sigmoid ELU SELU GELU SiLU Mish ReLU6 Softplus Softsign"
@@ -39,8 +38,6 @@ def new(
     as_json: JsonOption = False,
 ) -> None:
     """Write a starter kit, with only the Q-learning left to do."""
-    from qgrader.games.lookup import game_for
-
     language = language.lower().replace("c++", "cpp")
     framework = framework.lower().replace("pytorch", "torch")
     if language not in LANGUAGES:
@@ -93,7 +90,7 @@ def new(
 
 
 def _kit(
-    language: str, torch: bool, assignment: Assignment, game: "Game"
+    language: str, torch: bool, assignment: Assignment, game: Game
 ) -> tuple[dict[str, bytes], list[str]]:
     kit = LANGUAGES[language]
     if torch and assignment.runs_code and not promises(assignment.environment.packages, "torch"):
@@ -119,7 +116,7 @@ def _kit(
     return files, [said]
 
 
-def _gymnasium_constants(assignment: Assignment, game: "Game") -> dict[str, object]:
+def _gymnasium_constants(assignment: Assignment, game: Game) -> dict[str, object]:
     return {
         "NAME": game.name,
         "OPTIONS": assignment.play.options if assignment.play else {},
@@ -133,7 +130,7 @@ def _gymnasium_constants(assignment: Assignment, game: "Game") -> dict[str, obje
     }
 
 
-def _adapter(folder: Path, game: "Game") -> tuple[dict[str, bytes], list[str]]:
+def _adapter(folder: Path, game: Game) -> tuple[dict[str, bytes], list[str]]:
     if not any(folder.rglob("*.py")):
         raise UsageError(
             f"{folder} is not a folder with Python files, so there is nothing to adapt.",

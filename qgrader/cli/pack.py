@@ -4,7 +4,11 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
+from qgrader.archives import packing
+from qgrader.archives.writing import write_archive
+from qgrader.assignment import load_assignment
 from qgrader.cli.options import AssignmentOption, JsonOption, NoSandboxOption, exit_with_report
+from qgrader.grading import build_submission, lint_submission
 from qgrader.text import listed, plural, printable
 
 
@@ -18,11 +22,6 @@ def pack(
     as_json: JsonOption = False,
 ) -> None:
     """Make a clean archive of a folder, and test that it builds."""
-    from qgrader.archives import packing
-    from qgrader.archives.writing import write_archive
-    from qgrader.assignment import load_assignment
-    from qgrader.grading import build_submission, lint_submission
-
     assignment = load_assignment(assignment_file)
     packing.check_paths(folder, output, assignment)
     replaced = output.exists()

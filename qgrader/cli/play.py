@@ -15,7 +15,10 @@ from qgrader.cli.games import (
     new_match,
     show_match,
 )
+from qgrader.cli.keyboard_play import play_by_hand
 from qgrader.cli.options import AssignmentOption, JsonOption, NoSandboxOption
+from qgrader.games import GRID_GAMES
+from qgrader.games.lookup import game_for
 
 
 def play(
@@ -31,17 +34,12 @@ def play(
     as_json: JsonOption = False,
 ) -> None:
     """Play a game with the keyboard, or watch a submission play."""
-    from qgrader.games import GRID_GAMES
-    from qgrader.games.lookup import game_for
-
     assignment = load_assignment(assignment_file)
     if game not in GRID_GAMES and assignment.game.lower() != game.lower():
         other = choose_assignment(None, game)
         assignment = replace(assignment, balance=other.balance, play=other.play)
     played = GRID_GAMES.get(game) or game_for(assignment, graded=False)
     if player is None:
-        from qgrader.cli.keyboard_play import play_by_hand
-
         return play_by_hand(played, seed, seconds, as_json)
     from qgrader.cli.submission_play import submission_player
 

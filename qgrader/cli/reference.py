@@ -9,6 +9,15 @@ import typer
 
 from qgrader.cli.games import GameArgument, GameOption, SecondsOption, StartSeedOption, new_match, show_match
 from qgrader.cli.options import AssignmentOption, JsonOption, print_json
+from qgrader.cli.reference_files import export_reference, read_model
+from qgrader.cli.reference_training import (
+    adjust_recipe,
+    chain_values,
+    describe_values,
+    find_recipe,
+    models_to_add,
+    train_and_save,
+)
 
 app = typer.Typer(help="Run, train or export the reference solution.", no_args_is_help=True)
 
@@ -32,9 +41,6 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Show the saved model playing GAME: by default that of -a, or cartpole."""
-    from qgrader.cli.reference_files import read_model
-    from qgrader.cli.reference_training import chain_values, describe_values, find_recipe
-
     played, recipe = find_recipe(game, assignment_file)
     q = read_model(model, played.name, recipe.task)
     values = chain_values(played.name, q)
@@ -67,8 +73,6 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Learn a game from nothing and save the model. Exits with 1 if it did not learn."""
-    from qgrader.cli.reference_training import adjust_recipe, find_recipe, train_and_save
-
     played, usual = find_recipe(game, assignment_file, plain)
     recipe = adjust_recipe(usual, played.name, q_function, not no_replay, max_steps)
     learned = train_and_save(played.name, recipe, seed, output, as_json)
@@ -84,9 +88,6 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write the reference as a submission. For a game that it has no model of, it trains one first."""
-    from qgrader.cli.reference_files import export_reference
-    from qgrader.cli.reference_training import models_to_add
-
     names = export_reference(file, models_to_add(game, assignment_file), force)
     if as_json:
         print_json({"archive": str(file), "files": names})

@@ -11,6 +11,12 @@ from qgrader.activations import Activation
 from qgrader.cli.games import GameOption, choose_assignment
 from qgrader.cli.options import AssignmentOption, JsonOption, print_json
 from qgrader.errors import SubmissionError, UsageError
+from qgrader.games import CartGame
+from qgrader.games.lookup import game_for
+from qgrader.models import SavedModel, load_model
+from qgrader.players.episodes import play_episodes
+from qgrader.players.saved_model import greedy, playable, shape_of
+from qgrader.players.summary import summarise
 from qgrader.text import plural
 
 
@@ -33,13 +39,6 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Play one saved model file, on cartpole or another game."""
-    from qgrader.games import CartGame
-    from qgrader.games.lookup import game_for
-    from qgrader.models import SavedModel, load_model
-    from qgrader.players.episodes import play_episodes
-    from qgrader.players.saved_model import greedy, playable, shape_of
-    from qgrader.players.summary import summarise
-
     assignment = choose_assignment(assignment_file, game_name)
     game = copy(game_for(assignment, graded=False))
     shape = shape_of(game)

@@ -10,12 +10,19 @@ from contextlib import contextmanager
 
 from .matches import Match, Player
 
+if sys.platform == "win32":
+    import msvcrt
+else:
+    import termios
+    import tty
+
 QUIT = "q"
 _ARROWS = {b"\x1b[A": b"w", b"\x1b[D": b"a", b"\x1b[B": b"s", b"\x1b[C": b"d"}
+_WINDOWS_ARROWS = {"H": "w", "K": "a", "P": "s", "M": "d"}
 
 
 def has_keyboard() -> bool:
-    return sys.platform != "win32" and os.isatty(0) and sys.stdout.isatty()
+    return os.isatty(0) and sys.stdout.isatty()
 
 
 @contextmanager
@@ -24,9 +31,9 @@ def keyboard() -> Iterator[Callable[[], str]]:
     if not has_keyboard():
         yield lambda: ""
         return
-    import termios
-    import tty
-
+    if sys.platform == "win32":
+        yield _pressed_keys
+        return
     settings = termios.tcgetattr(0)
     try:
         tty.setcbreak(0, termios.TCSANOW)
@@ -36,6 +43,12 @@ def keyboard() -> Iterator[Callable[[], str]]:
 
 
 def _pressed_keys() -> str:
+    if sys.platform == "win32":
+        keys = ""
+        while msvcrt.kbhit():
+            key = msvcrt.getwch()  # an arrow comes as two
+            keys += _WINDOWS_ARROWS.get(msvcrt.getwch(), "") if key in "\0\xe0" else key.lower()
+        return keys
     if not select.select([0], [], [], 0)[0]:
         return ""
     typed = os.read(0, 1024)
@@ -49,6 +62,8 @@ class Screen:
 
     def __init__(self) -> None:
         self._shown: list[str] = []
+        if sys.platform == "win32":
+            os.system("")  # cmd leaves the console obeying escape sequences
 
     def show(self, picture: list[str]) -> None:
         # A line that wrapped or scrolled away could not be drawn over.
