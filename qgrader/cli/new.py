@@ -122,6 +122,7 @@ def _gymnasium_constants(assignment: Assignment, game: Game) -> dict[str, object
         "OPTIONS": assignment.play.options if assignment.play else {},
         "MAX_STEPS": game.max_steps,
         "TARGET": round(float(game.target), 4),
+        "EPISODES": game.episodes,
         "OBSERVED": game.observation_size,
         "NUMBERED": game.numbered,
         "INPUTS": game.inputs,

@@ -6,6 +6,7 @@ NAME = "LunarLander-v3"
 OPTIONS = {}  # given to gymnasium.make
 MAX_STEPS = 1000  # in one episode
 TARGET = 200  # the mean return for full credit
+EPISODES = 100  # how many the grader plays
 OBSERVED = 8  # numbers that the grader sends for each episode
 NUMBERED = False  # whether an observation is one whole number, the state's
 INPUTS = 8  # numbers that `sense` makes of an observation

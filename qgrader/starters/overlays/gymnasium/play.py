@@ -4,7 +4,6 @@ import numpy as np
 
 import game
 
-TRIAL_EPISODES = 100
 GOAL, ATTEMPTS = game.TARGET, 3
 
 
@@ -22,7 +21,7 @@ def episode(network, world, seed):
 def score(network):
     """The mean return. Every network gets the same episodes, so that scores can be compared."""
     with game.make() as world:
-        return np.mean([episode(network, world, seed) for seed in range(TRIAL_EPISODES)])
+        return np.mean([episode(network, world, seed) for seed in range(game.EPISODES)])
 
 
 def describe(mean):
