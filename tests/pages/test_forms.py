@@ -56,10 +56,22 @@ def test_the_saved_file_settles_what_was_chosen_and_nothing_else(visit, course):
     page.go_back()
     assert page.inner_text("#count") == "4 of 5 filled in"
 
-    result = course.grade(overrides=save(page, course.folder))
+    saved = save(page, course.folder)
+    assert table(saved)[0]["id"] == "'=d"  # which a spreadsheet would otherwise run
+    result = course.grade(overrides=saved)
     assert scores(result) == {"a": 50, "b": 80, "c": 57.5, "=d": 2.5, "e": 50}
     assert [id for id, state in states(result).items() if "held" in state] == ["e"]
     assert row_of(result, "a").comment == AWKWARD
+    page.reload()
+    assert page.inner_text("#count") == "0 of 1 filled in"
+
+
+def test_a_choice_in_draft_is_dropped_once_the_score_has_changed(visit, course):
+    course.grade({"a.zip": work(0.5, review=True, seed_matters=True)})
+    page = visit({"out/review.html": (course.out / "review.html").read_bytes()})
+    page.get_by_label("Keep this score").press("Space")
+    assert page.inner_text("#count") == "1 of 1 filled in"
+    course.grade(assignment=replace(QUICK, seed=5), regrade=True)
     page.reload()
     assert page.inner_text("#count") == "0 of 1 filled in"
 
