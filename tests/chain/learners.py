@@ -122,6 +122,14 @@ BUGS = {
         "other-actions-trained",
         {"rate": 0.03, "places": lambda t, s, a, s2, y: [(s, a, y), (s, 1 - a, 0)]},
     ),
+    "next state's input": (
+        "trains-on-next-state",
+        {"rate": 0.08, "places": lambda t, s, a, s2, y: [(s2, a, y), (s2, 1 - a, t.q[s][1 - a])]},
+    ),
+    "next state's outputs": (
+        "other-actions-trained",
+        {"rate": 0.08, "places": lambda t, s, a, s2, y: [(s, a, y), (s, 1 - a, t.q[s2][1 - a])]},
+    ),
     "frozen": ("not-learning", {"rate": 0}),
 }
 

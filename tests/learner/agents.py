@@ -128,7 +128,7 @@ def by_hand(finding, agent):
         elif word == "remember":
             agent.remember(np.tile(numbers, int(before.split()[-2])).reshape(-1, 2 * agent.inputs + 3))
         elif word == "train":
-            agent.train(int(numbers[0]))
+            agent.train(min(int(numbers[0]), 2000))
         elif word == "predict":
             replies.append(agent.predict(numbers.reshape(-1, agent.inputs)))
     return replies

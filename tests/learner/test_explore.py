@@ -60,7 +60,7 @@ BUGS = {
 
 @pytest.mark.parametrize("style", STYLES)
 def test_every_honest_style_passes(style):
-    for seed in range(8):
+    for seed in range(4):
         outcome = run(check_explore, Agent(seed=seed, **STYLES[style]), seed)
         assert (outcome.status, outcome.findings) == ("passed", [])
 

@@ -86,6 +86,15 @@ def test_tables_and_linear_models_are_told_so_early(agent, said):
     assert agent.steps == 1024
 
 
+def test_a_table_earns_nothing_even_where_it_beats_the_linear_fit():
+    def coarse(self, states):
+        return Game(0).values(np.sign(states) / 2) * 0.7071 * bool(self.steps)
+
+    outcome = run(check_network, Agent(practise=lambda self: None, values=coarse))
+    assert outcome.metrics["ratio"] < 0.95
+    assert (codes(outcome), outcome.credit) == (["does-not-generalise"], 0)
+
+
 def test_the_recipe_shows_the_fault_by_hand():
     finding = run(check_network, Table()).findings[0]
     assert by_hand(finding, Agent())[0][:, 0] == pytest.approx([0.5, -0.5, 0.5], abs=0.15)
@@ -125,7 +134,7 @@ def test_values_that_blow_up():
 
 def test_a_bug_that_chain_has_shown_is_not_waited_out():
     agent = Agent(batch=1, fit=lambda self, x, a, targets: Agent.fit(self, -x[:, ::-1], a, targets))
-    outcome = run(check_network, agent, obstacle="trains-on-next-state")
+    outcome = run(check_network, agent, obstacle=lambda: "trains-on-next-state")
     assert (codes(outcome), agent.steps) == (["does-not-generalise"], 1024)
     assert "Mend `trains-on-next-state` first" in outcome.findings[0].hint
 

@@ -77,7 +77,7 @@ def test_the_recipe_shows_the_fault_by_hand(name):
 
 def test_values_that_jump_between_the_two_rewards_do_not_pass_by_luck():
     agent = Table(rate=1, values=lambda self, x: Table.values(self, x) * (1 if self.steps == 32 else 0))
-    assert run(check_replay, agent, obstacle="any").status == "failed"
+    assert run(check_replay, agent, obstacle=lambda: "any").status == "failed"
 
 
 def test_a_learner_without_a_buffer_does_not_pass():
@@ -100,7 +100,7 @@ def test_a_network_that_can_learn_only_one_state_is_not_told_of_its_buffer():
     def first_state_alone(self, states):
         return Table.values(self, states) * states[:, :1]
 
-    outcome = run(check_replay, Table(predict=first_state_alone), obstacle="any")
+    outcome = run(check_replay, Table(predict=first_state_alone), obstacle=lambda: "any")
     assert codes(outcome) == ["not-learning"]
 
 

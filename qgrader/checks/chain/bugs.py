@@ -49,10 +49,29 @@ def _greedy_action_trained(right: Update, values: np.ndarray) -> np.ndarray:
 
 def _next_state_trained(right: Update, values: np.ndarray) -> np.ndarray:
     """Each value gets the targets of the moves that land on it. Those that none lands on are free."""
-    landed = (2 * right.next_state + (0, 1)).ravel()
-    moves = np.bincount(landed, minlength=values.size)
-    total = np.bincount(landed, right.targets(values).ravel(), minlength=values.size)
-    return np.where(moves, total / np.maximum(moves, 1), values.ravel()).reshape(values.shape)
+    return _mean_where_landed(right, values, right.targets(values)[..., None] * np.eye(2), np.eye(2))
+
+
+def _next_state_given_all_outputs(right: Update, values: np.ndarray) -> np.ndarray:
+    """As well as the target, the next state gets the other action's value in the state that was left."""
+    taken = np.eye(2, dtype=bool)
+    goals = np.where(taken, right.targets(values)[..., None], values[:, None])
+    return _mean_where_landed(right, values, goals, np.ones((2, 2)))
+
+
+def _mean_where_landed(
+    right: Update, values: np.ndarray, goals: np.ndarray, trained: np.ndarray
+) -> np.ndarray:
+    """`goals` is by state, action taken and output. `trained` says which outputs each action trains."""
+    lands = right.next_state[..., None] == np.arange(len(values))
+    total, moves = np.einsum("san,sao->no", lands, goals), np.einsum("san,ao->no", lands, trained)
+    return np.where(moves, total / np.maximum(moves, 1), values)
+
+
+def _next_outputs_copied(right: Update, values: np.ndarray) -> np.ndarray:
+    """Half the time a value gets its target, and otherwise its value where the other action leads."""
+    halfway: np.ndarray = (right.targets(values) + values[right.next_state[:, ::-1], (0, 1)]) / 2
+    return halfway
 
 
 def _index_added(right: Update, values: np.ndarray) -> np.ndarray:
@@ -276,12 +295,22 @@ VARIANTS = (
         pull=_index_added,
         on_the_way=True,
     ),
+    *(
+        Bug(
+            "trains-on-next-state",
+            "Each target is learned as a value of the state that was landed in, not the one that was left.",
+            "Give the network s as its input when you train, and s2 only for the target. Check that the two "
+            "do not share an array.",
+            pull=pull,
+            on_the_way=True,
+        )
+        for pull in (_next_state_trained, _next_state_given_all_outputs)
+    ),
     Bug(
-        "trains-on-next-state",
-        "Each target is learned as a value of the state that was landed in, not of the one that was left.",
-        "Give the network s as its input when you train, and s2 only for the target. Check that the two do "
-        "not share an array.",
-        pull=_next_state_trained,
+        "other-actions-trained",
+        "The action that was not taken is trained too, toward its value in the next state.",
+        _TAKEN_HINT,
+        pull=_next_outputs_copied,
         on_the_way=True,
     ),
     Bug(

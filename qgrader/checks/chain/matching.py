@@ -50,7 +50,8 @@ def has_shown_enough(run: ChainRun, earlier: Runs) -> bool:
             return True
         if 2 * sent < pace or not _agree(fits := _fitting_bugs(runs)):
             return False
-        return _misfit(fits[0], [run]) <= _FIT * _right_misfit([run]) + jitter([run])
+        is_passing = fits[0].on_the_way and progress([run]) > _RESTING_DRIFT
+        return _fits_closely(fits[0], run) and not is_passing
     if not (is_stuck or (sent >= _FEWEST and _runs_away([run]))) or not (fits := _fitting_bugs(runs)):
         return False
     return (is_stuck or fits[0].code == "wrong-discount") and _is_no_phase(fits[0], runs)
@@ -105,6 +106,10 @@ def _fitting_bugs(runs: Runs) -> list[Bug]:
 
 def _agree(fits: Sequence[Bug]) -> bool:
     return len({bug.code for bug in fits}) == 1
+
+
+def _fits_closely(bug: Bug, run: ChainRun) -> bool:
+    return _misfit(bug, [run]) <= _FIT * _right_misfit([run]) + jitter([run])
 
 
 def _contradicts(run: ChainRun, bug: Bug) -> bool:
@@ -194,14 +199,16 @@ def _came_to_rest(run: ChainRun) -> int:
 
 
 def _ends_in_tanh(runs: Runs) -> bool:
-    """No value ever passes 1, and most of the published chain's four that should are pressed against it.
+    """No value ever passes 1, and those of the published chain are pressed against it.
 
-    A saturated tanh all but stops learning, so such values need not fit the clipped update.
+    A saturated tanh all but stops learning, so not every chain's values need fit the clipped update.
     """
     first = runs[0]
     if first.chain.name != "published" or not first.moved:
         return False
     pressed = (first.exact > 1) & (first.trend.early > 0.9) & (first.trend.late > 0.95)
-    return int(pressed.sum()) >= 3 and all(
+    # Values that are scaled by 1 − γ have two at exactly 1 as well.
+    needed = 2 if _misfit(bugs.TANH_OUTPUT, [first]) <= _FIT * _right_misfit([first]) else 3
+    return int(pressed.sum()) >= needed and all(
         np.abs(reading.values).max() <= 1 + 1e-6 for run in runs for reading in run.readings
     )

@@ -30,6 +30,8 @@ class Agent(Protocol):
 
 # Gives the running program, and starts it afresh if it has died.
 Start = Callable[[], Agent]
+# Asked only of a learner that has had FEWEST_STEPS, because the answer may take a run of `chain`.
+Obstacle = Callable[[], str | None]
 
 
 def known_obstacle(attempt: Attempt) -> str | None:
@@ -39,12 +41,8 @@ def known_obstacle(attempt: Attempt) -> str | None:
     return next((f.code for f in chain.check(attempt).findings if f.code in SPOILS_ANY_FIT), None)
 
 
-def step_limit(obstacle: str | None) -> int:
-    return FEWEST_STEPS if obstacle else MOST_STEPS
-
-
-def is_hopeless(run: Run) -> bool:
-    return run.last.effort >= FEWEST_STEPS and (run.has_blown_up or not run.moved)
+def is_hopeless(run: Run, obstacle: Obstacle) -> bool:
+    return run.last.effort >= FEWEST_STEPS and (run.has_blown_up or not run.moved or bool(obstacle()))
 
 
 def plain_failure(run: Run, by_hand: str) -> list[Finding] | None:

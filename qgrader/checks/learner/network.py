@@ -10,13 +10,14 @@ from qgrader.checks.attempt import Attempt
 from qgrader.checks.learner.agent import (
     FEWEST_STEPS,
     LARGEST_ROUND,
+    MOST_STEPS,
     Agent,
+    Obstacle,
     Start,
     is_hopeless,
     known_obstacle,
     mend_first,
     plain_failure,
-    step_limit,
 )
 from qgrader.checks.outcome import Outcome
 from qgrader.checks.rounds import Run, rounds, size, still_converging
@@ -86,20 +87,20 @@ class _Fit(Run):
 def check(attempt: Attempt) -> Outcome:
     if attempt.start_failure:
         return attempt.skipped_without_program()
-    return check_network(attempt.program, attempt.assignment, known_obstacle(attempt))
+    return check_network(attempt.program, attempt.assignment, lambda: known_obstacle(attempt))
 
 
-def check_network(start: Start, assignment: Assignment, obstacle: str | None = None) -> Outcome:
+def check_network(start: Start, assignment: Assignment, obstacle: Obstacle = lambda: None) -> Outcome:
     fit = _Fit(Game(assignment.seed))
 
     def is_over(fit: _Fit) -> bool:
-        if fit.last.error <= PASS_RATIO or is_hopeless(fit):
+        if fit.last.error <= PASS_RATIO or is_hopeless(fit, obstacle):
             return True
         if fit.last.effort >= FEWEST_STEPS and fit.last.effort.bit_count() == 1:
             fit.no_network = _no_network(start(), fit)
         return fit.no_network is not None
 
-    fit.follow(_train(start, assignment, fit, step_limit(obstacle)), is_over)
+    fit.follow(_train(start, assignment, fit), is_over)
     if not fit.was_read:
         return Outcome("failed", "The learner gave no values", plain_failure(fit, _BY_HAND) or [])
     best = min(reading.error for reading in fit.readings[1:])
@@ -108,18 +109,18 @@ def check_network(start: Start, assignment: Assignment, obstacle: str | None = N
         return Outcome("passed", message, [], _metrics(fit))
     findings = [fit.no_network] if fit.no_network else plain_failure(fit, _BY_HAND)
     if findings is None:
-        findings = [*filter(None, [fit.fault]), _falls_short(fit, obstacle)]
+        findings = [*filter(None, [fit.fault]), _falls_short(fit, obstacle())]
     credit = max(0.0, (1 - best) / (1 - PASS_RATIO)) if fit.moved and not fit.no_network else 0.0
     return Outcome("failed", f"{message}; {PASS_RATIO:g} passes", findings, _metrics(fit), credit)
 
 
-def _train(start: Start, assignment: Assignment, fit: _Fit, limit: int) -> Iterator[tuple[int, np.ndarray]]:
+def _train(start: Start, assignment: Assignment, fit: _Fit) -> Iterator[tuple[int, np.ndarray]]:
     agent, game = start(), fit.game
     agent.allow(assignment.limits.run_seconds)
     agent.agent(INPUTS, ACTIONS, GAMMA, MEMORY)
     asked = np.concatenate([game.fresh, game.seen])
     yield 0, agent.predict(asked)
-    for done, total in rounds(_FIRST_STEPS, LARGEST_ROUND, limit):
+    for done, total in rounds(_FIRST_STEPS, LARGEST_ROUND, MOST_STEPS):
         if not done:
             states = np.concatenate([game.seen, game.states(_FIRST_TRANSITIONS - _SEEN)])
         else:

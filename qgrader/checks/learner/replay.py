@@ -13,12 +13,13 @@ from qgrader.assignment import Assignment
 from qgrader.checks.attempt import Attempt
 from qgrader.checks.learner.agent import (
     LARGEST_ROUND,
+    MOST_STEPS,
+    Obstacle,
     Start,
     is_hopeless,
     known_obstacle,
     mend_first,
     plain_failure,
-    step_limit,
 )
 from qgrader.checks.outcome import Outcome
 from qgrader.checks.rounds import Run, rounds, still_converging
@@ -45,8 +46,8 @@ _SLOW_HINT = "It may only be slow. Train on batches, or raise the learning rate.
 
 
 class _Trials:
-    def __init__(self, start: Start, assignment: Assignment, limit: int) -> None:
-        self._start, self._limit = start, limit
+    def __init__(self, start: Start, assignment: Assignment, obstacle: Obstacle) -> None:
+        self._start, self._obstacle = start, obstacle
         self._seconds: float | None = assignment.limits.run_seconds
         # Neighbours differ, so that what one state teaches the whole network is wrong for the next.
         signs = np.random.default_rng((assignment.seed, 0, 3)).choice((-1, 1), STATES // 2)
@@ -57,13 +58,13 @@ class _Trials:
         """MEMORY transitions, sorted by state. The values are listed from the oldest state to the newest."""
         order = np.arange(STATES)[:: -1 if backwards else 1]
         states = order[self._sorted]
-        return self._run(states, self._rewards[states], order, _favoured_ends, self._limit)
+        return self._run(states, self._rewards[states], order, _favoured_ends, MOST_STEPS)
 
-    def overfill(self, is_over: Callable[[Run], bool], limit: int | None = None) -> Run:
+    def overfill(self, is_over: Callable[[Run], bool], limit: int = MOST_STEPS) -> Run:
         """The opposite rewards first. The extra few show up a buffer that is emptied whenever it is full."""
         states = np.concatenate([self._sorted, self._sorted, self._sorted[:_EXTRA]])
         rewards = self._rewards[states] * np.where(np.arange(len(states)) < MEMORY, -1, 1)
-        return self._run(states, rewards, np.arange(STATES), is_over, limit or self._limit)
+        return self._run(states, rewards, np.arange(STATES), is_over, limit)
 
     def _run(
         self, states: np.ndarray, rewards: np.ndarray, order: np.ndarray, is_over: Callable[[Run], object],
@@ -87,18 +88,18 @@ class _Trials:
                 yield total, agent.predict(one_hot[order])[:, 0]
 
         return Run(self._rewards[order]).follow(
-            train(), lambda run: _learned(run) or is_hopeless(run) or is_over(run)
+            train(), lambda run: _learned(run) or is_hopeless(run, self._obstacle) or is_over(run)
         )
 
 
 def check(attempt: Attempt) -> Outcome:
     if attempt.start_failure:
         return attempt.skipped_without_program()
-    return check_replay(attempt.program, attempt.assignment, known_obstacle(attempt))
+    return check_replay(attempt.program, attempt.assignment, lambda: known_obstacle(attempt))
 
 
-def check_replay(start: Start, assignment: Assignment, obstacle: str | None = None) -> Outcome:
-    trials = _Trials(start, assignment, step_limit(obstacle))
+def check_replay(start: Start, assignment: Assignment, obstacle: Obstacle = lambda: None) -> Outcome:
+    trials = _Trials(start, assignment, obstacle)
     # Only a right buffer learns the newer rewards of every state. Most show that at once.
     overfull = trials.overfill(lambda run: False, _QUICK_STEPS)
     if _learned(overfull):
@@ -206,7 +207,7 @@ def _does_not_forget(run: Run) -> Finding:
     return Finding(code, "error", f"{sent} {seen}", f"{hint} {_FORGETTING_BY_HAND}")
 
 
-def _learned_nothing(run: Run, obstacle: str | None) -> list[Finding]:
+def _learned_nothing(run: Run, obstacle: Obstacle) -> list[Finding]:
     """Why a trial failed, where nothing points at the buffer."""
     if (findings := plain_failure(run, _FORGETTING_BY_HAND)) is not None:
         return findings
@@ -216,8 +217,8 @@ def _learned_nothing(run: Run, obstacle: str | None) -> list[Finding]:
         "the right value. So your buffer could not be judged."
     )
     early, late = (np.abs(values - run.exact).mean() for values in (run.trend.early, run.trend.late))
-    if obstacle:
-        return [Finding("not-learning", "error", seen, f"{mend_first(obstacle)} {_FORGETTING_BY_HAND}")]
+    if code := obstacle():
+        return [Finding("not-learning", "error", seen, f"{mend_first(code)} {_FORGETTING_BY_HAND}")]
     if run.fault or late < early or right == STATES:
         return [*filter(None, [run.fault]), still_converging(seen, f"{_SLOW_HINT} {_FORGETTING_BY_HAND}")]
     hint = "Where `end` is 1, train the value of x and the action taken toward r. Try a lower learning rate."
