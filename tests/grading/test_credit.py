@@ -1,5 +1,7 @@
 """From returns to credit, with no program involved."""
 
+from copy import copy
+
 import numpy as np
 import pytest
 
@@ -67,12 +69,21 @@ def test_a_close_result_gets_300_and_then_1000_episodes():
     asked = []
     played = play_until_clear(episodes, lambda count: asked.append(count) or by_angle)
     assert (asked, played.returns.tolist(), played.too_close_to_call) == ([200, 700], seconds.tolist(), True)
+    assert (np.bincount(played.moves.episode) * CART.step_seconds).tolist() == pytest.approx(seconds.tolist())
 
 
 def test_a_failure_in_the_extra_episodes_leaves_the_first_result_in_doubt():
     episodes, _ = close_call()
     played = play_until_clear(episodes, lambda count: failing_after(10))
     assert (played.returns.tolist(), played.too_close_to_call) == (episodes.returns.tolist(), True)
+
+
+def test_a_failure_at_the_cap_leaves_the_extra_episodes_whole():
+    episodes, seconds = close_call()
+    game = copy(episodes.game)
+    game.cap = 1.0
+    game.target = float(np.minimum(seconds, 1).mean())
+    assert len(play_until_clear(episodes._replace(game=game), lambda count: failing_after(50)).returns) > 100
 
 
 def test_a_clear_result_gets_no_more():
@@ -93,3 +104,7 @@ def test_the_interval_covers_the_true_mean_95_times_in_100(size):
     samples = np.random.default_rng(0).normal(50, 1, (2000, size))
     covered = [low <= 50 <= high for low, high in map(interval, samples)]
     assert np.mean(covered) == pytest.approx(0.95, abs=0.015)
+
+
+def test_the_interval_of_three_episodes_has_students_quantile():
+    assert interval(np.array([-1, 0, 1]) * 3**0.5)[1] == pytest.approx(4.303, rel=0.01)
