@@ -72,6 +72,9 @@ def grade_class(
         for warning in inputs.warnings:
             warn(warning)
         graded_now = _grade(inputs, _runner(jobs, scheduler), progress or (lambda done, total: None))
+        # Thousands of paths are megabytes, and the pages are about to need the room.
+        inputs.files.clear()
+        inputs.download.uploads.clear()
         return publish_class(inputs, graded_now)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -180,6 +181,7 @@ def _read_cell(name: str, text: str, assignment: Assignment, manual: dict[str, f
     return text if name in ("command", "model") else printable(text)
 
 
+@lru_cache(1000)
 def _read_extension(text: str, deadline: datetime | None) -> datetime:
     """By the deadline's clock. A day alone lasts to its end."""
     readings, zone = set(), deadline.tzinfo if deadline else None

@@ -18,6 +18,7 @@ from qgrader.text import listed, printable
 
 NO_SUBMISSION = "none"
 HOW_TO_DROP = "To drop one, remove it from the input and delete its folder in students/."
+_MOST_SUGGESTIONS = 10
 
 
 class Team(msgspec.Struct, kw_only=True, gc=False):
@@ -43,7 +44,7 @@ class Directory:
     """Finds a student by an id as staff write it."""
 
     def __init__(self, ids: Iterable[str], aliases: dict[str, list[str]]) -> None:
-        self._ids = set(ids)
+        self._ids, self._slips = set(ids), 0
         self._by_key: dict[str, list[str]] = defaultdict(list)
         for one in sorted(self._ids):
             self._by_key[loose_id(one)].append(one)
@@ -57,11 +58,15 @@ class Directory:
         found = self._by_key.get(loose_id(written), [])
         if len(found) == 1:
             return found[0]
-        near = found or [
-            self._by_key[key][0] for key in get_close_matches(loose_id(written), self._by_key, 2)
-        ]
+        near = found or self._nearest(loose_id(written))
         hint = f"; the nearest is {' or '.join(near)}" if near else ""
         raise ValueError(f"no student has the id `{written}`{hint}")
+
+    def _nearest(self, key: str) -> list[str]:
+        """Only for the first few slips: the search is slow, and a file for another class has thousands."""
+        self._slips += 1
+        keys = get_close_matches(key, self._by_key, 2) if self._slips <= _MOST_SUGGESTIONS else []
+        return [self._by_key[near][0] for near in keys]
 
     def find_or_add(self, written: str) -> str:
         found = self._by_key.setdefault(loose_id(written), [written])
