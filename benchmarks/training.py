@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from timing import ENVIRONMENT, QGRADE
 
-FIRST_SEED = 501  # the settings were tuned on seeds below 200 and from 1000 up
+FIRST_SEED = 601  # the settings were tuned on seeds below 600 and from 1000 up
 FRESH_SEED = 10**9
 # For each of Gymnasium's games: what `reference train` is given, and how many times faster it should be.
 RACES = {

@@ -46,10 +46,15 @@ class GymnasiumTask(Task):
         scales: tuple[Sequence[float], float] | None = None,
         max_value: float = np.inf,
         exam_episodes: int = 64,
+        spare: float = 0,
     ) -> None:
-        """`scales` are the usual sizes of the inputs and of a Q-value. Random play finds them otherwise."""
+        """`scales` are the usual sizes of the inputs and of a Q-value. Random play finds them otherwise.
+
+        An exam asks for `spare` more than the target.
+        """
         self.game, self.actions, self.numbered = game, game.actions, game.numbered
         self.gamma, self.max_value, self.exam_episodes = gamma, max_value, exam_episodes
+        self._pass_mark = game.target + spare
         self.goal = f"earn a mean return of {game.target:g}"
         self._envs: list[Env] = []
         self._exam_envs: list[Env] = []
@@ -76,10 +81,10 @@ class GymnasiumTask(Task):
         while True:
             mean, error = float(np.mean(returns)), float(np.std(returns) / len(returns) ** 0.5)
             enough = len(returns) >= self.exam_episodes
-            if enough and mean - MARGIN * error >= self.game.target:
+            if enough and mean - MARGIN * error >= self._pass_mark:
                 return Exam(True, mean)
             hopeful = mean - error if enough else mean + error
-            if hopeful < self.game.target or len(returns) >= 4 * self.exam_episodes:
+            if hopeful < self._pass_mark or len(returns) >= 4 * self.exam_episodes:
                 return Exam(False, mean)
             returns += self._play(q, len(returns), rng)
 
@@ -141,11 +146,12 @@ def gymnasium_recipe(game: Game) -> Recipe:
                 batch_size=256, batches=1, lag=10, last_epsilon=0.1, exam_interval=200, attempt_steps=6000,
             )  # fmt: skip
         case "Acrobot-v1":
-            task = GymnasiumTask(game, scales=((1, 1, 1, 1, 3, 6), 30), max_value=0)
+            task = GymnasiumTask(game, scales=((1, 1, 1, 1, 3, 6), 30), max_value=0, spare=5)
             return _network(task)._replace(exam_interval=300, attempt_steps=4500)
         case "LunarLander-v3":
             scales = (0.4, 0.6, 0.5, 0.5, 0.3, 0.4, 1, 1), 50
-            return _network(GymnasiumTask(game, 0.993, scales, exam_episodes=32))
+            # Crashes are rare and costly, so a short exam can miss them.
+            return _network(GymnasiumTask(game, 0.993, scales, exam_episodes=32, spare=15))
         case "FrozenLake-v1":
             # The ice is slippery, so each value must be an average of many moves.
             return _table(GymnasiumTask(game, exam_episodes=1024))._replace(
