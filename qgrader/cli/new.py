@@ -83,9 +83,11 @@ def new(
         "  " + typed("qgrade", "check", ".", "-a", settings or _SETTINGS),
     ]
     if not settings:
-        lines.append(
-            f"That {_SETTINGS} is your course's: it names the game, and the packages that you may import."
-        )
+        lines += [
+            f"Get {_SETTINGS} from your course: it names the packages, such as torch, that you may import.",
+            "With no course, write one. It needs a line [environment], and then: "
+            'packages = ["numpy", "torch"]',
+        ]
     print(printable("\n".join(lines)))
 
 

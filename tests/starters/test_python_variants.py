@@ -79,7 +79,6 @@ def test_a_gymnasium_kit_learns_a_game_with_numbered_states_under_the_courses_op
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(1800)
 @pytest.mark.parametrize(
     ("framework", "game"),
     [("torch", "cartpole"), ("torch", "course"), ("torch", "FrozenLake-v1"), ("numpy", "LunarLander-v3")],
@@ -145,7 +144,6 @@ def test_the_adapter_connects_a_learner_whose_outputs_stay_within_one(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(1800)
 def test_fifteen_lines_in_the_adapter_earn_a_tutorials_dqn_100(tmp_path, torch_python):
     shutil.copy(Path(__file__).with_name("solutions") / "tutorial_dqn.py", tmp_path / "dqn.py")
     assert shell("python3 dqn.py", tmp_path, python=torch_python, timeout=1500).returncode == 0

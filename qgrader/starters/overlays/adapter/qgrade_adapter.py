@@ -2,7 +2,7 @@
 
 Each should only call the code that trained your saved model. An "agent" is whatever holds your network and
 your replay buffer: an object of your class, or a tuple. States are numpy arrays of float32.
-Run `qgrade check` as you go: a function that is still to do fails only the checks that need it.
+Run `qgrade check` as you go: a function that is still to do answers `unknown` to the checks that need it.
 """
 
 import os
