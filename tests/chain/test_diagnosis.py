@@ -154,3 +154,18 @@ def test_values_that_blow_up(rate, expected):
     outcome = check(Table(rate))
     assert codes(outcome) == [*expected, "diverging-values"]
     assert outcome.credit == 0
+
+
+def test_a_network_that_has_learned_only_a_rough_shape_goes_to_review():
+    class Additive(Table):
+        """A part for the state plus a part for the action, as a young network with the action as an input."""
+
+        def learn(self, transitions):
+            _, _, r, s2, end = np.unique(transitions, axis=0).T
+            for _ in range(20):
+                goal = (r + (1 - end) * self.gamma * np.max(self.q, axis=1)[s2.astype(int)]).reshape(-1, 2)
+                self.q = goal.mean(axis=0) + goal.mean(axis=1, keepdims=True) - goal.mean()
+
+    outcome = check(Additive())
+    assert [(f.code, f.severity) for f in outcome.findings] == [("still-converging", "review")]
+    assert [chain["transitions"] for chain in outcome.metrics["chains"][1:]] == [3000] * 3

@@ -3,7 +3,15 @@
 import numpy as np
 
 from qgrader.checks.chain.bugs import Bug
-from qgrader.checks.chain.matching import Runs, is_improving, jitter, late_error, match_bug, predict
+from qgrader.checks.chain.matching import (
+    Runs,
+    is_improving,
+    is_underfitted,
+    jitter,
+    late_error,
+    match_bug,
+    predict,
+)
 from qgrader.checks.chain.runs import ChainRun
 from qgrader.checks.rounds import diverging, not_learning, number, still_converging
 from qgrader.results import Finding
@@ -28,7 +36,7 @@ def diagnose(runs: Runs) -> Finding | None:
     if blown_up := [run for run in wrong if run.has_blown_up]:
         return diverging(_worst_value(blown_up))
     finished = [run for run in wrong if not run.fault or run.timed_out]
-    return (_still_converging(finished) or _unexplained(finished, runs)) if finished else None
+    return (_still_converging(finished) or _unexplained(finished)) if finished else None
 
 
 def _accuse(bug: Bug, wrong: Runs) -> Finding:
@@ -64,27 +72,27 @@ def _still_converging(wrong: Runs) -> Finding | None:
         cause, hint = "Your values were still moving toward the right ones", _SLOW_HINT
     elif all(run.timed_out for run in wrong):
         cause, hint = "Your values were not yet right when time ran out", _SLOW_HINT
+    elif all(map(is_underfitted, wrong)):
+        cause = "Your values met their targets on average, but not yet one by one"
+        hint = (
+            "It may only be slow: use Adam or larger first weights, and one output an action. Check too that "
+            "the outputs and targets have the same shape in the loss: (n, 1) against (n,) trains their mean."
+        )
     else:
         return None
     sent = max(run.last.effort for run in wrong)
     return still_converging(f"{cause}, after {sent:,} transitions. {_worst_value(wrong)}", hint)
 
 
-def _unexplained(wrong: Runs, runs: Runs) -> Finding:
-    if all(np.ptp(run.trend.late, axis=0).max() < 0.05 for run in runs):
-        seen = "Every state has the same values."
-        hint = (
-            "Check that the state reaches the network, one-hot. Check too that the outputs and the targets "
-            "have the same shape in the loss: (n, 1) against (n,) trains every value toward their mean."
-        )
-    else:
-        seen = "Your values are wrong and have stopped improving, but no known bug fits."
-        hint = (
-            "Check that `new` starts everything afresh. Then swap your network for a table. If the table "
-            "converges, check the network: one-hot states, a lower learning rate, only the taken action's "
-            "output trained. If not, work one update through by hand."
-        )
-    return Finding("unexplained-values", "error", f"{seen} {_worst_value(wrong)}", hint)
+def _unexplained(wrong: Runs) -> Finding:
+    return Finding(
+        "unexplained-values",
+        "error",
+        f"Your values are wrong and have stopped improving, but no known bug fits. {_worst_value(wrong)}",
+        "Check that `new` starts everything afresh. Then swap your network for a table. If the table "
+        "converges, check the network: one-hot states, a lower learning rate, only the taken action's output "
+        "trained. If not, work one update through by hand.",
+    )
 
 
 def _worst_value(wrong: Runs) -> str:

@@ -41,7 +41,7 @@ def has_shown_enough(run: ChainRun, earlier: Runs) -> bool:
     if sent >= _FEWEST and (run.has_blown_up or _ends_in_tanh([run])):
         return True
     is_stuck, runs = _is_stuck(run), [*(one for one in earlier if one.was_read), run]
-    if is_stuck and run.was_waited_for:
+    if is_stuck and run.was_waited_for and not is_underfitted(run):
         return True
     if first := next(filter(_stayed_wrong, earlier), None):
         # That chain has shown that this learner stays wrong, and how long it takes to get there.
@@ -81,6 +81,15 @@ def jitter(runs: Runs) -> float:
 def is_improving(runs: Runs) -> bool:
     """The error is falling fast, or by more than noise could make it."""
     return progress(runs) > _RESTING_DRIFT or progress(runs) * late_error(runs) > max(_noise(runs), 1e-6)
+
+
+def is_underfitted(run: ChainRun) -> bool:
+    """The values meet the right targets on average, though not one by one.
+
+    A right network that has learned only a rough shape does that, and can rest there long before it goes on.
+    """
+    misses = run.right.targets(run.trend.late) - run.trend.late
+    return run.moved and bool(np.abs(misses.mean(axis=0)).max() < 0.15 * size(misses))
 
 
 def _noise(runs: Runs) -> float:
@@ -187,7 +196,7 @@ def _stayed_wrong(run: ChainRun) -> bool:
     """It was given up for a good reason, or was wrong and at rest for as long as it was waited for."""
     if not run.was_read or run.converged:
         return False
-    return _is_stuck(run) if run.was_waited_for else not run.fault
+    return _is_stuck(run) and not is_underfitted(run) if run.was_waited_for else not run.fault
 
 
 def _came_to_rest(run: ChainRun) -> int:
