@@ -67,7 +67,7 @@ def cases(scratch):
         yield f"check, the {language} kit", ["check", EXAMPLES / f"passes-{language}"], 0
     yield "check, a model alone", ["check", EXAMPLES / "balances-model-only"], 1
     yield "check, a buggy table learner", ["check", EXAMPLES / "mean-not-max"], 1
-    slow = copy_of("passes-python", scratch / "slow", protocol_py=("(CHAIN_RATE /", "(0.001 * CHAIN_RATE /"))
+    slow = copy_of("passes-python", scratch / "slow", protocol_py=("(FIRST_RATE /", "(0.001 * FIRST_RATE /"))
     yield "check, a slow network learner", ["check", slow], 1
     for logs in (20, 200):
         ignoring = with_logs(copy_of("model-not-used", scratch / f"ignoring{logs}"), logs)
