@@ -52,6 +52,8 @@ class Game(ABC):
     target: float
     floor: float
     cap = math.inf
+    # The mean return that no policy passes, where that is known.
+    ceiling = math.inf
     max_steps: int
     episodes = 100
     # How many are played while the result is too close to call.

@@ -15,19 +15,26 @@ from qgrader.games import CART_GAMES, Game
 
 
 def game_for(assignment: Assignment, *, graded: bool = True) -> Game:
-    """Raises UsageError if the game cannot be played, or is to be `graded` and has no target."""
+    """Raises UsageError if the game cannot be played, or is to be `graded` and has no target within reach."""
     game = _game(msgspec.json.encode(assignment.play)) if assignment.play else _cart(assignment.balance)
     if graded and math.isinf(game.target):
         raise UsageError(
             f"{game.name} names no return that solves it.",
             "In an assignment file, set `target` under [play] to the mean return that earns full credit.",
         )
+    if graded and game.target > game.ceiling:
+        unit = " s" if game.name in _BUILT_IN else ""
+        raise UsageError(
+            f"No policy can reach the target for {game.name}, {game.target:g}{unit}: "
+            f"the best gets at most {game.ceiling:.4g}{unit} in {game.max_steps:,} steps.",
+            "Under [play], lower `target` or raise `max_steps`.",
+        )
     return game
 
 
 def find_game(name: str, **rules: Any) -> Game:
     """`rules` are keys of [play]."""
-    return game_for(Assignment(play=PlayRules(name, **rules)))
+    return game_for(Assignment(play=PlayRules(name, **rules)), graded=False)
 
 
 def _cart(rules: BalanceRules) -> Game:
@@ -35,6 +42,7 @@ def _cart(rules: BalanceRules) -> Game:
     game.target, game.floor = round(rules.pass_seconds, 9), rules.floor_seconds
     game.cap, game.episodes = rules.target_seconds, rules.episodes
     game.max_steps = game.steps_in(rules.episode_seconds)
+    game.ceiling = rules.episode_seconds
     return game
 
 
@@ -55,6 +63,7 @@ def _game(encoded_rules: bytes) -> Game:
     else:
         game = _BUILT_IN[rules.game]()
         game.max_steps = rules.max_steps or game.max_steps
+        game.ceiling = round(game.max_steps * CART_GAMES[rules.game].step_seconds, 9)
     game.episodes = rules.episodes or game.episodes
     if rules.target is not None:
         game.target, game.cap = rules.target, math.inf

@@ -116,6 +116,8 @@ def _read(path: Path, formats: list[Format]) -> Network:
     # These have no mark of their own. A checkpoint's index stands for it among a submission's models.
     if re.search(r"\.data-\d+-of-\d+\Z|\.ckpt(?:-\d+)?\.meta\Z", path.name):
         refusal = MaybeAModel("it is part of a TensorFlow checkpoint, which only your program can load")
+    elif path.suffix.lower() == ".npy":
+        refusal = NotAModel("it is one array, and a table can play only a game with `Discrete` observations")
     for candidate in formats:
         require_at_most(size, MAX_BYTES, "bytes")
         try:

@@ -58,7 +58,9 @@ def parse_numbers(reply: bytes, count: int, each: str) -> np.ndarray:
     try:
         numbers = np.array(words, dtype=np.float64)
     except ValueError:
-        hint = "Print plain numbers with a decimal point and spaces between them: no brackets or commas."
+        hint = (
+            "Print plain numbers with spaces between, and a point in decimals: no words, brackets or commas."
+        )
         raise WrongReply(plural(count, "number"), hint if len(words) <= count else "") from None
     if len(numbers) != count:
         raise WrongReply(plural(count, "number"), f"Answer on one line, with {each}.")

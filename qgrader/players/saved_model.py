@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -11,10 +12,12 @@ from qgrader.models import Network, SavedModel, Shape, source
 from qgrader.models.network import OneHot, Table
 from qgrader.players.episodes import Act
 from qgrader.results import Finding
-from qgrader.text import listed, printable
+from qgrader.text import listed, plural, printable
 
 if TYPE_CHECKING:
     from qgrader.archives import Submission
+
+_TARGET = re.compile(r"(?i)(?:target|tgt)[^/]*\Z")
 
 
 def shape_of(game: Game) -> Shape | None:
@@ -37,7 +40,7 @@ def playable(model: SavedModel, activation: str | None, shape: Shape) -> Network
         raise SubmissionError(model.problem)
     if not fits(network, shape):
         message = (
-            f"The network has {network.inputs} inputs and {network.outputs} outputs, "
+            f"The network has {plural(network.inputs, 'input')} and {plural(network.outputs, 'output')}, "
             f"but this game needs {shape.inputs} and {shape.actions}."
         )
         hint = (
@@ -77,6 +80,8 @@ def choose(
     if not _are_one_model(candidates):
         words = source.named_files(submission.root, submission.files)
         candidates = [model for model in candidates if PurePosixPath(model.name).name in words] or candidates
+    # A target network is only an older copy of the one that learns.
+    candidates = [model for model in candidates if not _TARGET.search(model.name)] or candidates
     if not _are_one_model(candidates):
         names = listed([model.name for model in candidates], 6)
         message = (

@@ -30,6 +30,11 @@ def summarise(episodes: Episodes, player: str, *, pictures: bool = False) -> dic
     return metrics | ({"replays": _replays(episodes, "return")} if pictures else {})
 
 
+def figure(number: float) -> str:
+    """Four significant digits, and no exponent for a large return."""
+    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.4g}"
+
+
 def _in_seconds(episodes: Episodes, game: CartGame) -> dict[str, Any]:
     seconds, longest = episodes.returns, round(game.max_steps * game.step_seconds, 9)
     cap = game.cap if game.cap < math.inf else longest

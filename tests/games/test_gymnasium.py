@@ -137,6 +137,24 @@ def test_a_game_that_cannot_be_graded_is_refused_first(tmp_path, rules, words):
     assert words in str(raised.value)
 
 
+def test_a_shorter_cart_pole_can_still_be_passed():
+    assert find_game("CartPole-v1", max_steps=200).target == 190
+
+
+@pytest.mark.parametrize(
+    ("name", "rules", "words"),
+    [
+        ("cartpole", {"target": 195}, "at most 10 s"),
+        ("CartPole-v0", {"target": 475}, "at most 200 in"),
+        ("CliffWalking-v1", {"target": -12}, "at most -13 in"),
+        ("FrozenLake-v1", {"options": {"is_slippery": "False"}}, "is text"),
+    ],
+)
+def test_rules_that_would_wrong_a_whole_class_are_refused(name, rules, words):
+    with pytest.raises(UsageError, match=words):
+        game_for(Assignment(play=PlayRules(name, **rules)))
+
+
 def test_without_the_extra_the_install_command_is_given(monkeypatch):
     monkeypatch.setattr("qgrader.games.lookup.find_spec", lambda name: None)
     with pytest.raises(UsageError, match=r"\[gymnasium\]"):

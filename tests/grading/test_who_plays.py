@@ -56,6 +56,46 @@ def test_a_slip_is_named_and_the_network_plays(tmp_path, source, words):
 def test_a_slip_in_a_program_with_its_own_format_is_no_accusation(tmp_path):
     report = grade(tmp_path, OWN_FORMAT | {"main.py": program(LOAD_TEXT, each_act=RESHAPE)}, QUICK)
     assert (report.check("model").status, report.needs_review) == ("passed", False)
+    assert codes(report) == ["program-differs-from-model"]
+
+
+def test_the_values_of_mixed_up_observations_are_not_called_unlearned(tmp_path):
+    source = program(LOAD_TEXT, each_act=RESHAPE, values=GAPS)
+    report = grade(tmp_path, OWN_FORMAT | {"main.py": source}, NEWER)
+    assert "cannot see" in report.check("model").findings[0].message
+
+
+def test_loading_a_worse_checkpoint_scores_no_less_than_not_running(tmp_path):
+    source = program(LOAD_JSON.replace("'model.json'", "'old' + '.json'") + "; best = 'model.json'")
+    report = grade(tmp_path, {"main.py": source, "old.json": model_json([0, 0, 1, 0])}, QUICK)
+    assert (report.score, codes(report)) == (60, ["program-differs-from-model"])
+    assert "those of old.json" in report.findings[0].message
+
+
+@pytest.mark.parametrize(("other", "earned", "review"), [("target.json", 40, False), ("last.json", 0, True)])
+def test_a_slip_beside_a_second_model(tmp_path, other, earned, review):
+    source = program(f"{LOAD_JSON}; other = '{other}'", f"1 - {NETWORK}")
+    report = grade(tmp_path, {"main.py": source, other: model_json(upright=4.1)}, QUICK)
+    assert (points(report)["balance"], report.needs_review) == (earned, review)
+
+
+@pytest.mark.parametrize(("action", "upright"), [("0", 4), ("'left'", 0)])
+def test_poor_play_on_raw_observations_is_a_guess_that_staff_see(tmp_path, action, upright):
+    files = {"main.py": program(action=action), "model.json": model_json([0, 0, 1, 0.015], upright)}
+    assert "model-played" in codes(grade(tmp_path, files, QUICK))
+
+
+def test_a_little_exploring_does_not_hide_a_poor_model(tmp_path):
+    source = program(action=RANDOM.replace("0.9", "0.02"))
+    report = grade(tmp_path, {"main.py": source, "model.json": model_json([0, 0, 1, 0])}, QUICK)
+    found = [(one.code, one.severity) for one in report.findings]
+    assert found[:2] == [("explores-in-play", "warning"), ("falls-early", "error")]
+
+
+@pytest.mark.parametrize(("gains", "earned"), [(GAINS, 10), ([0, 0, -1, 0], 0)])
+def test_a_fall_may_be_worth_most_to_a_network_that_balances(tmp_path, gains, earned):
+    report = grade(tmp_path, {"model.json": model_json(gains, upright=-4)}, QUICK)
+    assert points(report)["model"] == earned
 
 
 def test_exploring_is_named_as_the_cause_of_the_falls(tmp_path):
@@ -109,6 +149,7 @@ def test_hand_set_gains_earn_neither_model_nor_play(tmp_path, source):
     ("values", "assignment", "earned", "found"),
     [
         (LEARNED, NEWER, (10, 30), []),
+        (f"[round(v, -1) for v in {LEARNED}]", NEWER, (10, 30), []),
         (GAPS, NEWER, (0, 0), ["model-not-learned"]),
         ("[]", NEWER, (0, 30), ["model-not-learned", "bad-reply"]),
         (LEARNED + "[::-1]", NEWER, (0, 30), ["model-not-learned", "bad-reply"]),

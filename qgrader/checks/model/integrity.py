@@ -62,6 +62,13 @@ class Sample:
         change = self.episodes.game.difference(*self.repeats)
         return change if change > 1e-4 else 0.0
 
+    @property
+    def mixes(self) -> bool:
+        """Whether it repeats its answers to a request, but gave others for these observations in play."""
+        if self.episodes.failure or self.noise:
+            return False
+        return self.episodes.game.difference(self.repeats[0], self.played) > 0.02
+
 
 def agreement(values: np.ndarray, actions: np.ndarray) -> float:
     """The share of these actions that have the best value."""

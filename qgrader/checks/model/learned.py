@@ -18,8 +18,8 @@ _CARTPOLE = (0.18, 1.2)
 DOOMED = {
     "cartpole": _CARTPOLE, "CartPole-v0": _CARTPOLE, "CartPole-v1": _CARTPOLE, "course": (0.15 - np.pi, 0.05),
 }  # fmt: skip
-# Hand-set gains give 0, and public trained models at least 1.6.
-LEAST_DROP = 0.5
+# Hand-set gains give 0, lucky untrained networks up to 0.75, and public trained models at least 1.6.
+LEAST_DROP = 0.8
 _STATES = 200
 _AGREEMENT = 0.9
 # A program from before `act-values` may not answer at all.
@@ -43,7 +43,9 @@ def value_drop(values: np.ndarray) -> float:
 
 
 def not_learned(episodes: Episodes, values: np.ndarray, file: str | None) -> Finding | None:
-    if value_drop(values) >= LEAST_DROP:
+    drop = value_drop(values)
+    # Where every step costs and a fall does not, a fall is worth most. Such a learner can still balance.
+    if (abs(drop) if episodes.credit else drop) >= LEAST_DROP:
         return None
     own, doomed = (float(half.mean()) for half in np.split(values, 2))
     message = (
@@ -63,7 +65,10 @@ def program_values(attempt: Attempt, sample: Sample, states: np.ndarray, *, need
     program.allow(seconds if needed else min(seconds, _OPTIONAL_SECONDS))
     values = in_requests(attempt.game, program.act_values, states)
     actions = in_requests(attempt.game, attempt.program_player(), states)
-    share = agreement(values, actions) if attempt.game.actions else _force_agreement(values, actions)
+    # Values that saturate, or are printed with few digits, tie where the program itself saw a gap.
+    clear = (values == values.max(axis=1, keepdims=True)).sum(axis=1) == 1
+    measure = agreement if attempt.game.actions else _force_agreement
+    share = measure(values[clear], actions[clear]) if clear.any() else 1.0
     if share < _AGREEMENT and share < _AGREEMENT - sample.noise:
         message = f"`act` took the action with the best value in `act-values` for only {share:.0%} of states."
         hint = "Answer both from the same network and the same inputs, with the values in the actions' order."

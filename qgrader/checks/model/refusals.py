@@ -38,7 +38,8 @@ OWN_FORMAT = Finding(
 NO_VALUES = Finding(
     "model-not-learned",
     "review",
-    "qgrade cannot see your model's Q-values, so it cannot tell that they were learned. Your play counts.",
+    "qgrade cannot see the Q-values behind your moves, so it cannot tell that they were learned. "
+    "Your play counts.",
     "Answer `act-values` with the saved network's outputs, from which `act` picks.",
 )
 

@@ -1,16 +1,27 @@
 """Why a program plays worse than the saved network that it was meant to run."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations, permutations
 
 import numpy as np
 
 from qgrader.checks.attempt import Attempt
 from qgrader.checks.model.integrity import AGREEMENT, Sample, agreement
+from qgrader.errors import GraderError, SubmissionError
 from qgrader.models import Network
 from qgrader.results import Finding
 
 _MOST_INPUTS_SWAPPED = 16
+
+MIXES = Finding(
+    "program-differs-from-model",
+    "error",
+    "Your program's action for an observation changes with the others in the request, or with earlier "
+    "requests.",
+    "Check how you split the numbers: each observation's are side by side, as in reshape(-1, SIZE). "
+    "Take the best action in each row.",
+)
 
 
 def explores(sample: Sample) -> Finding:
@@ -23,7 +34,7 @@ def explores(sample: Sample) -> Finding:
 
 def differs(attempt: Attempt, sample: Sample, network: Network, file: str) -> Finding:
     cause, hint = _slip(attempt, sample, network, file)
-    message = f"Your program plays worse than the network in {file} does on raw observations. {cause}"
+    message = f"Your program plays worse than the model in {file} does on raw observations. {cause}"
     return Finding("program-differs-from-model", "error", message, hint, file)
 
 
@@ -33,12 +44,8 @@ def _slip(attempt: Attempt, sample: Sample, network: Network, file: str) -> tupl
         return "It failed during play.", "Fix that failure first."
     if sample.noise:
         return "It still acts at random.", "Always take the action with the best value."
-    if np.mean(sample.repeats[0] != played) > 0.02:
-        return (
-            "Its action for an observation changes with the others in the request, or with earlier requests.",
-            "Check how you split the numbers: each observation's are side by side, as in "
-            f"reshape(-1, {sample.observations.shape[1]}). Take the best action in each row.",
-        )
+    if sample.mixes:
+        return MIXES.message, MIXES.hint
     if not np.ptp(played):
         return (
             "It always makes the same move.",
@@ -72,12 +79,15 @@ def _slips(
             "Its moves are the network's with the inputs in another order.",
             "Give the network an observation's numbers in the order that they come.",
         )
-    for reading in attempt.readings(next(model for model in attempt.models if model.name == file)):
-        yield (
-            reading(observations),
-            "Its moves are the network's with another activation.",
-            "Use the activation that the network was trained with.",
-        )
+    for model in attempt.models:
+        told = (f"Its moves are those of {model.name}.", "Load the file that you mean to hand in.")
+        if model.name == file:
+            told = (
+                "Its moves are the network's with another activation.",
+                "Use the activation that the network was trained with.",
+            )
+        with suppress(GraderError, SubmissionError):  # a format that cannot be run here
+            yield from ((reading(observations), *told) for reading in attempt.readings(model))
 
 
 def _other_orders(size: int) -> Iterator[list[int]]:

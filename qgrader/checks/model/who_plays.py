@@ -1,14 +1,15 @@
 """Whose play counts: the program's if its actions come from a learned model, or else the saved model's."""
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from qgrader.checks.attempt import Attempt
 from qgrader.checks.model import learned, refusals, slips
 from qgrader.checks.model.integrity import Sample, agreeing_network, depends_on
-from qgrader.errors import SubmissionError
+from qgrader.errors import GraderError, SubmissionError
 from qgrader.models import Network
 from qgrader.players.episodes import Episodes, play_until_clear
 from qgrader.players.saved_model import activation_in_source, choose, greedy, playable
@@ -16,6 +17,8 @@ from qgrader.results import Finding
 
 # Most models are small and most big files are logs, which are slow to scramble.
 _SMALL_BYTES = 2_000_000
+# Fewer random moves than this do not explain poor play by themselves.
+_TELLING_NOISE = 0.05
 
 
 class Performance(NamedTuple):
@@ -34,7 +37,9 @@ class Performance(NamedTuple):
     counts: bool = True
     # Whether the program gives Q-values that its actions follow.
     shows_values: bool = False
-    # What the play check should say of the program's way of playing.
+    # Whether nothing shows that the network was meant to be played as the grader played it.
+    is_guess: bool = False
+    # What the play check should say of the program's way of playing. An error is the cause of poor play.
     notes: tuple[Finding, ...] = ()
 
     def failing(self, *faults: Finding, model_credit: float = 0.0) -> "Performance":
@@ -52,35 +57,31 @@ def who_plays(attempt: Attempt) -> Performance:
     that does not run, for which the saved model plays."""
     episodes = attempt.program_episodes
     if not episodes or not len(episodes.moves.actions):
-        return _saved_model(attempt)
+        return _played(attempt, _chosen_model(attempt))
     sample = Sample(attempt, episodes)
     if attempt.assignment.play_check in attempt.assignment.rubric:
         episodes = play_until_clear(
             episodes, lambda count: attempt.program_player(count / attempt.game.episodes)
         )
-    agreeing = agreeing_network(attempt, sample)
-    network, file = agreeing or (None, None)
+    network, file = agreeing_network(attempt, sample) or (None, None)
     program = Performance("program", episodes, network, file, model_credit=1)
     # Where the network makes every move of a program that passes, there is no need to ask twice.
     is_exact = network and (greedy(network)(sample.observations) == sample.played).all()
     if not is_exact and sample.noise:
         program = program._replace(notes=(slips.explores(sample),))
 
-    stand_in = cache(lambda: _stand_in(attempt, agreeing))
-    may_differ = not episodes.passed and (not agreeing or episodes.failure or program.notes)
-    if may_differ and stand_in().worth(attempt) > program.worth(attempt):
+    stand_in = cache(partial(_stand_in, attempt, program, sample))
+    if not episodes.passed:
         model = stand_in()
-        assert model.network and model.file
-        causes = (*filter(None, [episodes.failure]), *program.notes)
-        return model.failing(
-            slips.differs(attempt, sample, model.network, model.file),
-            *causes,
-            model_credit=model.model_credit,
-        )
+        if model.network and model.file and model.worth(attempt) > program.worth(attempt):
+            causes = (*filter(None, [episodes.failure]), *program.notes)
+            differs = slips.differs(attempt, sample, model.network, model.file)
+            return model.failing(differs, *causes, model_credit=model.model_credit)
+        program = program._replace(notes=_notes_on_poor_play(program, model, sample))
 
     if "model" in attempt.assignment.rubric:
         program = _with_proof(attempt, program, sample)
-    if not program.faults or agreeing or program.faults == (refusals.NO_MODEL,):
+    if not program.faults or program.faults == (refusals.NO_MODEL,):
         return program
     model = stand_in()
     if model.player and (not program.player or model.worth(attempt) > program.worth(attempt)):
@@ -94,6 +95,17 @@ def who_plays(attempt: Attempt) -> Performance:
     if program.faults == (refusals.ONE_ACTION,) and any(reason.code == "no-model" for reason in reasons):
         return model
     return program._replace(faults=(*program.faults, *reasons))
+
+
+def _notes_on_poor_play(program: Performance, model: Performance, sample: Sample) -> tuple[Finding, ...]:
+    if program.notes:
+        is_cause = sample.noise >= _TELLING_NOISE or (model.episodes and model.episodes.passed)
+        return program.notes if is_cause else (replace(program.notes[0], severity="warning"),)
+    if program.network:
+        return ()
+    # A slip in the program would have cost little, had qgrade known how to play the model.
+    doubts = [fault for fault in model.faults if fault.code in ("ambiguous-model", "unknown-activation")]
+    return (*[slips.MIXES] * sample.mixes, *doubts * (not sample.episodes.credit))
 
 
 def _with_proof(attempt: Attempt, program: Performance, sample: Sample) -> Performance:
@@ -128,6 +140,8 @@ def _with_learning(attempt: Attempt, performance: Performance, sample: Sample | 
         values = performance.network(states)
     else:
         assert sample
+        if slips.MIXES in performance.notes:  # Its values would be those of other observations.
+            return performance.failing(refusals.NO_VALUES) if "network" in rubric else performance
         try:
             values = learned.program_values(attempt, sample, states, needed="network" in rubric)
             performance = performance._replace(shows_values=True)
@@ -139,34 +153,54 @@ def _with_learning(attempt: Attempt, performance: Performance, sample: Sample | 
     return performance._replace(counts=False).failing(fault) if fault else performance
 
 
-def _stand_in(attempt: Attempt, agreeing: tuple[Network, str] | None) -> Performance:
+def _stand_in(attempt: Attempt, program: Performance, sample: Sample) -> Performance:
     """The saved model in place of a program that runs, which costs what a failed `start` would."""
-    model, rubric = _saved_model(attempt, agreeing), attempt.assignment.rubric
+    assert program.episodes
+    # What would play if the program did not run. The program may misread that file, or load another.
+    models = [_chosen_model(attempt)]
+    if program.network:
+        models = [model for model in models if _is_another(model.network, program.network, sample)]
+        if program.episodes.failure or program.notes:
+            models.insert(0, Performance("model", None, program.network, program.file))
+    played = (_played(attempt, model) for model in models)
+    best = max(played, key=lambda model: model.worth(attempt), default=Performance())
+    rubric = attempt.assignment.rubric
     left = max(1 - rubric.get("start", 0) / rubric.get("model", 1), 0.0)
-    return model._replace(model_credit=model.model_credit * left)
+    return best._replace(model_credit=best.model_credit * left)
 
 
-def _saved_model(attempt: Attempt, known: tuple[Network, str] | None = None) -> Performance:
+def _is_another(network: Network | None, known: Network, sample: Sample) -> bool:
+    try:
+        return bool(network and not np.array_equal(network(sample.observations), known(sample.observations)))
+    except (GraderError, SubmissionError):  # It cannot be run here, and need not be.
+        return False
+
+
+def _chosen_model(attempt: Attempt) -> Performance:
+    """The saved model that the files point to, not yet played."""
     shape, source = attempt.shape, None
     if not attempt.models or not shape:
         return Performance(faults=(refusals.nothing_to_play(attempt),))
-    if known:
-        network, file = known
-    else:
-        try:
-            model = choose(attempt.models, attempt.submission, shape, attempt.options.model)
-            activation: str | None = attempt.assignment.model.activation
-            is_open = not activation and model.network and model.network.needs_activation
-            if is_open and (named := activation_in_source(attempt.submission)):
-                activation, path, line = named
-                source = f"{activation}, as {path}{f':{line}' if line else ''} names"
-            network, file = playable(model, activation, shape), model.name
-        except SubmissionError as error:
-            return Performance(faults=(error.finding,))
-    episodes = attempt.play(greedy(network))
+    try:
+        model = choose(attempt.models, attempt.submission, shape, attempt.options.model)
+        activation: str | None = attempt.assignment.model.activation
+        is_open = not activation and model.network and model.network.needs_activation
+        if is_open and (named := activation_in_source(attempt.submission)):
+            activation, path, line = named
+            source = f"{activation}, as {path}{f':{line}' if line else ''} names"
+        return Performance(
+            "model", None, playable(model, activation, shape), model.name, source, is_guess=True
+        )
+    except SubmissionError as error:
+        return Performance(faults=(error.finding,))
+
+
+def _played(attempt: Attempt, model: Performance) -> Performance:
+    if not model.network:
+        return model
+    act = greedy(model.network)
+    episodes = attempt.play(act)
     if episodes.failure:  # Only running an ONNX graph shows whether it can be run.
-        return Performance(faults=(replace(episodes.failure, path=file),))
-    episodes = play_until_clear(episodes, lambda count: greedy(network))
-    return _with_learning(
-        attempt, Performance("model", episodes, network, file, source, model_credit=1), None
-    )
+        return Performance(faults=(replace(episodes.failure, path=model.file),))
+    episodes = play_until_clear(episodes, lambda count: act)
+    return _with_learning(attempt, model._replace(episodes=episodes, model_credit=1), None)

@@ -14,7 +14,7 @@ from qgrader.checks.play import falls, returns, training_slips
 from qgrader.errors import SubmissionError
 from qgrader.games import CartGame
 from qgrader.players.episodes import Episodes
-from qgrader.players.summary import summarise
+from qgrader.players.summary import figure, summarise
 from qgrader.results import Finding
 
 _MODEL_PLAYED = Finding(
@@ -61,16 +61,14 @@ def describe(episodes: Episodes, metrics: dict[str, Any]) -> str:
         message += f" for {metrics['mean_seconds']:.{1 if episodes.passed else 2}f} s on average"
         return message + (f" (95%: {low:.2f} to {high:.2f} s)" if low < high else "")
     low, high = metrics["interval_return"]
-    message = (
-        f"{'The saved model got a mean' if by_model else 'Mean'} return {'of ' * by_model}{episodes.mean:.4g}"
-    )
-    spread = f"95%: {low:.4g} to {high:.4g}; " if low < high else ""
-    return f"{message} ({spread}target {episodes.game.target:g})"
+    message = "The saved model got a mean return of" if by_model else "Mean return"
+    spread = f"95%: {figure(low)} to {figure(high)}; " if low < high else ""
+    return f"{message} {figure(episodes.mean)} ({spread}target {episodes.game.target:g})"
 
 
 def _why_it_failed(attempt: Attempt, played: Performance, episodes: Episodes) -> list[Finding]:
-    if played.notes:
-        return []  # Random moves are cause enough, and hide any other.
+    if any(note.severity == "error" for note in played.notes):
+        return []  # That is cause enough, and hides any other.
     if isinstance(episodes.game, CartGame):
         findings = falls.diagnose(episodes, played.network)
     else:
@@ -79,7 +77,7 @@ def _why_it_failed(attempt: Attempt, played: Performance, episodes: Episodes) ->
         if findings[0].code == "falls-early":  # Its hint is to train longer, which would not help.
             findings[0] = replace(findings[0], hint=f"The likely cause is under `{sign.code}`.")
         findings.insert(1, sign)
-    if played.player == "model" and not played.faults and attempt.submission.build_script():
+    if played.is_guess and attempt.submission.build_script():
         findings += [*attempt.unreported_failure(), replace(_MODEL_PLAYED, path=played.file)]
     return findings
 
@@ -101,7 +99,7 @@ def _borderline(episodes: Episodes) -> Finding:
     (low, high), game = episodes.interval, episodes.game
     what, unit = ("capped mean", " s") if isinstance(game, CartGame) else ("mean return", "")
     message = (
-        f"After {len(episodes.returns):,} episodes the {what} lies between {low:.4g} and {high:.4g}{unit}, "
-        f"either side of the pass mark of {game.target:g}{unit}."
+        f"After {len(episodes.returns):,} episodes the {what} lies between {figure(low)} and "
+        f"{figure(high)}{unit}, either side of the pass mark of {game.target:g}{unit}."
     )
     return Finding("borderline", "review", message, "Train a little longer to put the result beyond doubt.")

@@ -83,6 +83,7 @@ def _cause(episodes: Episodes, mostly_off_track: bool) -> tuple[str, str, str]:
     return (
         "falls-early",
         "",
-        "Train longer, scale the inputs, and save the best network that you saw rather than the last. "
-        "The replay in `qgrade check --html report.html` shows how it falls.",
+        "Scale the inputs, the same way in training and in play. Train longer, and save the best network "
+        "that you saw rather than the last. The replay in `qgrade check --html report.html` shows "
+        "how it falls.",
     )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from qgrader.players.episodes import Episodes
+from qgrader.players.summary import figure
 from qgrader.results import Finding
 
 ONE_ACTION_HINT = (
@@ -48,7 +49,7 @@ def _what_was_seen(episodes: Episodes, counts: dict[str, int]) -> tuple[str, str
         )
     return (
         "below-target",
-        f"The mean return is {game.target - episodes.mean:.3g} short of the target.",
+        f"The mean return is {figure(game.target - episodes.mean)} short of the target.",
         "Train longer, and save the best network that you saw rather than the last. "
         "`qgrade check --html report.html` shows a poor and a typical episode.",
     )

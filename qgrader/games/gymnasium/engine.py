@@ -38,7 +38,7 @@ def registered_id(name: str) -> str:
             ) from error
     known = {game_id.lower(): game_id for game_id in gymnasium.registry}
     if wanted.lower() in known:
-        return package + colon + known[wanted.lower()]
+        return (package and package + colon) + known[wanted.lower()]
     # An id with no version is refused too: it would mean another game after an upgrade.
     stem = wanted.lower().rpartition("-v")[0] or wanted.lower()
     versions = sorted(game_id for game_id in known if game_id.rpartition("-v")[0] == stem)
@@ -66,6 +66,13 @@ def make_first(name: str, options: dict[str, Any]) -> Env:
             f"`{reserved[0]}` cannot be among the game's options.",
             "Remove it from [play]. The step limit is `max_steps`.",
         )
+    for key, value in options.items():
+        # Any text counts as true, so the game would silently be another.
+        if isinstance(value, str) and value.lower() in ("true", "false"):
+            raise UsageError(
+                f"The option `{key}` is text, not true or false.",
+                f"Write {key} = {value.lower()}, with no quotes.",
+            )
     if ".mujoco" in str(gymnasium.spec(name.rpartition(":")[2]).entry_point):
         raise UsageError(f"The actions of {name} are not discrete.", _NEEDS_DISCRETE)
     try:

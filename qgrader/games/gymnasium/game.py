@@ -69,6 +69,10 @@ class GymnasiumGame(Game):
             if best.deviation > 1e-4:
                 # Luck is large beside the gap between the best policy and the target, and episodes are cheap.
                 self.episodes, self.most_episodes = 1000, 10_000
+        elif "fell" in self.endings:  # The best is to last, for a point a step or for no loss.
+            best = goals.Spread(0 if self._options.get("sutton_barto_reward") else self.max_steps, 0)
+        if best:
+            self.ceiling = round(best.mean + best.margin(self.episodes), 6)
         if rules.floor is not None:
             self.floor = rules.floor
         elif self.name in KNOWN_FLOORS and not rules.options and self.max_steps == env.spec.max_episode_steps:
