@@ -2,6 +2,7 @@
 
     qgrade check benchmarks/diagnosis_frameworks -a FILE --command "python3 main.py tutorial"
 
+The styles are tutorial, tanh, double and keras.
 FILE gives points to chain, network, replay and explore alone, and promises the framework.
 """
 

@@ -133,8 +133,8 @@ TANH_OUTPUT = Bug(
 )
 ALL_OUTPUTS = Bug(
     "same-target-for-all-actions",
-    "Both actions of a state have the same value, the mean of their targets: one target trains all outputs.",
-    _TAKEN_HINT,
+    "Both actions of a state have the same value, the mean of their targets: each target trains them alike.",
+    f"{_TAKEN_HINT} Check too that a is the action that comes with the transition.",
     pull=_mean_target,
     on_the_way=True,
 )
