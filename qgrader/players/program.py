@@ -6,13 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 from qgrader.errors import SubmissionError
 from qgrader.games import Game
 from qgrader.players.replies import WrongReply, expect_ready, is_unknown, parse_actions, parse_numbers
-from qgrader.players.requests import spell, spell_moves, spell_table_moves
 from qgrader.results import Finding
 from qgrader.sandbox import Ending, Process, Stopped
 from qgrader.text import plural
@@ -96,7 +96,7 @@ class Program:
 
     def learn(self, transitions: np.ndarray) -> None:
         for at in range(0, len(transitions), _TRANSITIONS_A_LINE):
-            self._ask(b"learn " + spell_table_moves(transitions[at : at + _TRANSITIONS_A_LINE]), expect_ready)
+            self._ask(b"learn " + spell(transitions[at : at + _TRANSITIONS_A_LINE]), expect_ready)
 
     def values(self, count: int) -> np.ndarray:
         return self._ask(
@@ -110,7 +110,7 @@ class Program:
     def remember(self, transitions: np.ndarray) -> None:
         """Rows of x, a, r, x2 and end."""
         for at in range(0, len(transitions), STATES_A_LINE):
-            self._ask(b"remember " + spell_moves(transitions[at : at + STATES_A_LINE]), expect_ready)
+            self._ask(b"remember " + spell(transitions[at : at + STATES_A_LINE]), expect_ready)
 
     def train(self, steps: int) -> None:
         self._ask(b"train %d" % steps, expect_ready)
@@ -176,6 +176,18 @@ class Program:
         if len(shown) > _REQUEST_SHOWN:
             shown = shown[:_REQUEST_SHOWN].rpartition(" ")[0] + " …"
         return replace(finding, message=f"{finding.message} The request was `{shown}`.")
+
+
+def spell(numbers: np.ndarray) -> bytes:
+    """Numbers with 9 significant digits. A whole number has no point, and can be read as an integer."""
+    if numbers.dtype.kind == "f":
+        # This is a check's hottest line. Rounding, and letting the JSON encoder write the shortest form,
+        # gives the digits of %.9g in under half its time.
+        numbers = numbers.astype(np.float64)
+        scale = 10.0 ** (8 - np.floor(np.log10(np.maximum(np.abs(numbers), 1e-14))))
+        numbers = np.rint(numbers * scale) / scale
+    words = msgspec.json.encode(numbers.ravel().tolist())[1:-1] + b","
+    return words.replace(b".0,", b",").replace(b",", b" ")[:-1]
 
 
 def _word(request: bytes) -> str:

@@ -137,6 +137,11 @@ def test_a_game_that_cannot_be_graded_is_refused_first(tmp_path, rules, words):
     assert words in str(raised.value)
 
 
+@pytest.mark.slow
+def test_short_noisy_episodes_are_measured_often_enough_to_leave_room_for_a_target():
+    assert find_game("Blackjack-v1", episodes=10_000).floor < -0.1
+
+
 def test_a_shorter_cart_pole_can_still_be_passed():
     assert find_game("CartPole-v1", max_steps=200).target == 190
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from qgrader.players.program import spell
 from qgrader.players.replies import WrongReply, parse_actions, parse_numbers
-from qgrader.players.requests import spell, spell_moves
 
 
 def test_spacing_and_spelling_are_free():
@@ -42,7 +42,7 @@ def test_observations_go_out_with_nine_digits_which_keep_a_float32(numbers):
 
 
 def test_actions_and_endings_go_out_as_integers():
-    assert spell_moves(np.array([[0.5, 1, 2, -1, 0.25, 0, 1]])) == b"0.5 1.0 2 -1.0 0.25 0.0 1"
+    assert spell(np.array([[0.5, 10, 2, -1, 0.05, 0, 1]])) == b"0.5 10 2 -1 0.05 0 1"
 
 
 @pytest.mark.parametrize("reply", [b"2 0 1", b" 2\t0 1\r", b"2.0 0 1e0"])

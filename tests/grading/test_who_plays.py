@@ -85,6 +85,12 @@ def test_poor_play_on_raw_observations_is_a_guess_that_staff_see(tmp_path, actio
     assert "model-played" in codes(grade(tmp_path, files, QUICK))
 
 
+def test_a_poor_model_with_no_program_is_told_that_inputs_are_raw(tmp_path):
+    files = {"build.bash": None, "main.py": None, "model.json": model_json([0, 0, 1, 0])}
+    report = grade(tmp_path, files, replace(QUICK, points=only(model=10, balance=30)))
+    assert (codes(report)[-1], report.needs_review) == ("model-played", False)
+
+
 def test_a_little_exploring_does_not_hide_a_poor_model(tmp_path):
     source = program(action=RANDOM.replace("0.9", "0.02"))
     report = grade(tmp_path, {"main.py": source, "model.json": model_json([0, 0, 1, 0])}, QUICK)

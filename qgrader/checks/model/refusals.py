@@ -26,8 +26,9 @@ NOT_USED = Finding(
 ONE_ACTION = replace(
     NOT_USED,
     message="Your program always makes the same move, even when the numbers in its files are scrambled.",
-    hint="Print the weights after loading. If they are all zero or NaN, training failed: lower the learning "
-    "rate, and save after training. Otherwise pick each action from the network's outputs.",
+    hint="See that the file is found, and print the weights after loading. If they are all zero or NaN, "
+    "training failed: lower the learning rate, and save after training. Otherwise pick each action from "
+    "the network's outputs.",
 )
 OWN_FORMAT = Finding(
     "unsupported-model",
@@ -58,7 +59,8 @@ def unverified(too_large: list[str]) -> Finding:
         "model-unverified",
         "review",
         f"qgrade could not tell whether your program acts from a saved file: {why}. Your play counts.",
-        "Save only the network's weights, load them at start, and play greedily. Staff will look at this.",
+        "Save only the network's weights, load them at start, and play greedily. Stop if the file is not "
+        "found, rather than go on with a fresh network. Staff will look at this.",
     )
 
 

@@ -23,6 +23,12 @@ _MODEL_PLAYED = Finding(
     "The grader played your saved model in place of your program, on raw observations.",
     "If your program scales its inputs, this score is too low. Fix the program, so that it plays the model.",
 )
+_MODEL_ALONE = Finding(
+    "model-played",
+    "warning",
+    "A model with no program is played on raw observations.",
+    "If training scaled or normalised them, fold that into the first layer before you save.",
+)
 
 
 def check(attempt: Attempt) -> Outcome:
@@ -79,6 +85,8 @@ def _why_it_failed(attempt: Attempt, played: Performance, episodes: Episodes) ->
         findings.insert(1, sign)
     if played.is_guess and attempt.submission.build_script():
         findings += [*attempt.unreported_failure(), replace(_MODEL_PLAYED, path=played.file)]
+    elif played.is_guess and not attempt.game.numbered:
+        findings.append(replace(_MODEL_ALONE, path=played.file))
     return findings
 
 

@@ -23,9 +23,8 @@ def diagnose(episodes: Episodes) -> list[Finding]:
     if episodes.failure:
         return []  # That finding says why.
     counts = {ending: int(episodes.ended(ending).sum()) for ending in episodes.game.endings}
-    tally = ", ".join(
-        f"{count:,} {_ENDINGS.get(ending, ending)}" for ending, count in counts.items() if count
-    )
+    words = _ENDINGS | ({"timeout": "lasted"} if "fell" in counts else {})
+    tally = ", ".join(f"{count:,} {words.get(ending, ending)}" for ending, count in counts.items() if count)
     code, seen, hint = _what_was_seen(episodes, counts)
     return [Finding(code, "error", f"{seen} Of {len(episodes.returns):,} episodes, {tally}.", hint)]
 

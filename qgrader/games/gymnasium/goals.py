@@ -52,7 +52,7 @@ def measure_blind_play(env: Env, actions: list[int]) -> list[Spread]:
     for among in choices:
         returns: list[float] = []
         steps = 0
-        while len(returns) < 3 or (steps < _STEPS_MEASURED / len(choices) and len(returns) < 1000):
+        while len(returns) < 3 or (steps < _STEPS_MEASURED / len(choices) and len(returns) < 10_000):
             env.reset(seed=len(returns))
             total, over = 0.0, False
             while not over:
