@@ -123,6 +123,6 @@ def test_dask_plays_a_gymnasium_game_with_bare_models(dask, grade):
 def test_dask_workers_that_lack_the_game_are_refused(dask, grade, monkeypatch, tmp_path):
     code = "import gymnasium\ngymnasium.register('Here-v0', 'gymnasium.envs.toy_text:FrozenLakeEnv')"
     monkeypatch.syspath_prepend(write_tree(tmp_path / "site", {"only_here.py": code}))
-    rules = Assignment(seed=1, points=only(play=100), play=PlayRules("only_here:Here-v0", 1, 0, 5, 20))
+    rules = Assignment(seed=1, points=only(play=100), play=PlayRules("only_here:Here-v0", 0.1, 0, 5, 20))
     with pytest.raises(GraderError, match="cannot play only_here:Here-v0"):
         grade({"a.json": ""}, rules, scheduler=dask[0])
