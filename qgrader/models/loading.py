@@ -117,7 +117,7 @@ def _read(path: Path, formats: list[Format]) -> Network:
     if re.search(r"\.data-\d+-of-\d+\Z|\.ckpt(?:-\d+)?\.meta\Z", path.name):
         refusal = MaybeAModel("it is part of a TensorFlow checkpoint, which only your program can load")
     elif path.suffix.lower() == ".npy":
-        refusal = NotAModel("it is one array, and a table can play only a game with `Discrete` observations")
+        refusal = NotAModel("an .npy file is read as a Q-table, which needs `Discrete` observations")
     for candidate in formats:
         require_at_most(size, MAX_BYTES, "bytes")
         try:

@@ -18,6 +18,10 @@ from qgrader.models.refusals import (
 
 # The parts of a checkpoint that only training uses.
 TRAINING_ONLY = re.compile(r"target|tgt|optim", re.I)
+# What a checkpoint calls the numbers by which its program scales observations.
+INPUT_SCALING = re.compile(
+    r"(?i)(?:obs[a-z]*|states?|inputs?)_?(?:means?|std|var|rms|scal|norm)|normali[sz]er\Z"
+)
 ROLE = re.compile(r"weights?|kernels?|bias(?:es)?|(?<![a-z])[wb](?![a-z])", re.I)
 _LAYER = re.compile(r"arr_\d|fc|layer|dense|linear|param|theta", re.I)
 # PyTorch stores an embedding the other way round, and an activation may or may not follow it.

@@ -112,6 +112,13 @@ def test_npz_in_any_naming_and_orientation(tmp_path, arrays):
     assert network.fingerprint() == load(tmp_path, COURSE).fingerprint()
 
 
+def test_a_checkpoint_that_holds_input_scaling_is_not_played_on_raw_inputs(tmp_path):
+    checkpoint = library_file("legacy.pt").replace(b"optimizer", b"state_std")
+    arrays = written(np.savez, **dict(zip(NAMES, ARRAYS, strict=True), states_mean=np.ones(4)))
+    assert "state_std" in refusal(tmp_path, checkpoint).message
+    assert refusal(tmp_path, arrays).code == "unsupported-model"
+
+
 def test_fingerprints_follow_the_weights(tmp_path):
     state, exported, other = (
         load(tmp_path, library_file(name)) for name in ("state.pth", "torch.onnx", "dqn.zip")

@@ -6,7 +6,7 @@ from pathlib import Path
 from qgrader.models.activations import Array
 from qgrader.models.network import Network
 from qgrader.models.refusals import MAX_ARRAYS, MaybeAModel, NotAModel, Unsupported, require_at_most
-from qgrader.models.stacking import ROLE, stack_loose_arrays
+from qgrader.models.stacking import INPUT_SCALING, ROLE, stack_loose_arrays
 from qgrader.models.stored import ZipMembers, npy_values
 
 _RECORD = re.compile(
@@ -23,7 +23,7 @@ def read(path: Path) -> Network:
 
 
 def read_arrays(data: bytes, skipped: re.Pattern[str] | None = None) -> dict[str, Array]:
-    """The numeric arrays, by name. One that is named as a weight or a bias is never skipped."""
+    """The numeric arrays, by name. One that is named as part of a network is never skipped."""
     archive = ZipMembers(data)
     if not all(name.endswith(".npy") for name in archive.names):
         raise NotAModel("it is a zip of other files")
@@ -31,7 +31,7 @@ def read_arrays(data: bytes, skipped: re.Pattern[str] | None = None) -> dict[str
     arrays = {}
     for member in archive.names:
         name = member.removesuffix(".npy")
-        if ROLE.search(name) or not (skipped and skipped.search(name)):
+        if ROLE.search(name) or INPUT_SCALING.match(name) or not (skipped and skipped.search(name)):
             content = archive.read(member)
             if b"'|O'" in content[:40]:
                 raise (Unsupported if ROLE.search(name) else MaybeAModel)(f"{name} holds pickled objects")

@@ -21,7 +21,7 @@ from qgrader.models.refusals import (
     Unsupported,
     require_at_most,
 )
-from qgrader.models.stacking import TRAINING_ONLY, stack_arrays
+from qgrader.models.stacking import INPUT_SCALING, TRAINING_ONLY, stack_arrays
 from qgrader.models.stored import BFLOAT16, Stored, ZipMembers
 from qgrader.models.unpickling import MAX_OPCODES, Call, TooLong, unpickle
 
@@ -48,6 +48,9 @@ def read(path: Path) -> Network:
         raise MaybeAModel("it holds no state dict")
     if not found and isinstance(saved, Call) and not (_has_layers(saved) or saved.items):
         raise _own_class(saved)
+    for key, part in _items(saved).items():
+        if INPUT_SCALING.match(key) and isinstance(part, dict | list | Call):
+            raise Unsupported(f"it also holds {key}, so its inputs are not raw observations")
     # A state dict that only training uses must not play in place of the network beside it.
     if modules and all(map(TRAINING_ONLY.search, found)):
         found = modules
