@@ -71,7 +71,10 @@ class Attempt:
         if not model.network.needs_activation:
             yield playable(model, None, self.shape)
             return
-        for activation in ("relu", "tanh", "sigmoid"):
+        # Poor play may agree with several, so the course's own comes first.
+        for activation in dict.fromkeys(
+            [self.assignment.model.activation or "relu", "relu", "tanh", "sigmoid"]
+        ):
             yield playable(model, activation, self.shape)
         if named := activation_in_source(self.submission):
             yield playable(model, named[0], self.shape)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from qgrader.assignment import Limits
+from qgrader.assignment import Limits, ModelRules
 from qgrader.checks.model.integrity import agreement
 from tests.grading.agents import (
     BY_HAND,
@@ -20,6 +20,7 @@ from tests.grading.agents import (
     program,
 )
 from tests.grading.test_integrity import LOAD_TEXT, TEXT
+from tests.models.samples import written
 from tests.support import codes, only
 
 # Any points for `network` ask for values; so few leave the scores below easy to read.
@@ -89,6 +90,13 @@ def test_a_poor_model_with_no_program_is_told_that_inputs_are_raw(tmp_path):
     files = {"build.bash": None, "main.py": None, "model.json": model_json([0, 0, 1, 0])}
     report = grade(tmp_path, files, replace(QUICK, points=only(model=10, balance=30)))
     assert (codes(report)[-1], report.needs_review) == ("model-played", False)
+
+
+def test_moves_that_fit_any_activation_are_read_with_the_courses(tmp_path):
+    saved = written(np.savez, W1=np.zeros((4, 3)), b1=np.zeros(3), W2=np.ones((3, 2)), b2=np.array([1.0, 0]))
+    files = {"model.json": None, "net.npz": saved, "main.py": program("", "0")}
+    report = grade(tmp_path, files, replace(QUICK, model=ModelRules("sigmoid")))
+    assert report.check("balance").metrics["good_state_value"] == 2.5
 
 
 def test_a_little_exploring_does_not_hide_a_poor_model(tmp_path):
