@@ -15,6 +15,7 @@ from qgrader.checks.launching import Launcher, RunOptions
 from qgrader.checks.outcome import Outcome
 from qgrader.errors import SubmissionError, UsageError, as_grader_error
 from qgrader.results import CheckResult, Finding, Report, ReportStatus
+from qgrader.rubric import stand_in_credit, stand_in_wins
 from qgrader.sandbox import scratch_folder
 from qgrader.text import plural, printable
 
@@ -61,13 +62,19 @@ def build_submission(
 
 
 def rescore(report: Report, assignment: Assignment) -> Report | None:
-    """The report under other points. None if a check was turned on or off, which can change the others."""
+    """The report under other points. None if a check was turned on or off, or another player would count."""
     rubric = assignment.rubric
-    if [check.id for check in report.checks if check.max_points] != list(rubric):
+    before = {check.id: check.max_points for check in report.checks if check.max_points}
+    if list(before) != list(rubric):
         return None
     checks = []
     for check in report.checks:
         credit = check.points / (check.max_points or 1) if check.credit is None else check.credit
+        gain = check.metrics.get("stand_in_gain")
+        if gain and stand_in_wins(before, gain) != stand_in_wins(rubric, gain):
+            return None
+        if check.metrics.get("stands_in"):
+            credit = stand_in_credit(rubric)
         worth = rubric.get(check.id, 0.0)
         checks.append(replace(check, points=round(worth * credit, 2), max_points=worth, credit=credit))
     score = None if report.score is None else _total(checks)

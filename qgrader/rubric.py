@@ -27,3 +27,15 @@ CHECKS = (
     ),
     Check("explore", 5, "Exploration", "it explores at the rate it is told, and is greedy otherwise"),
 )
+
+
+def stand_in_credit(rubric: dict[str, float]) -> float:
+    """What is left of `model` when the saved model plays for a program that runs. It costs what a failed
+    `start` would, so that breaking the program altogether gains nothing."""
+    return max(1 - rubric.get("start", 0) / rubric.get("model", 1), 0.0)
+
+
+def stand_in_wins(rubric: dict[str, float], gain: float) -> bool:
+    """Whether that is worth it, where the model earns `gain` more of the play's credit than the program."""
+    play = rubric.get("play") or rubric.get("balance", 0)
+    return round(play * gain - rubric.get("model", 0) * (1 - stand_in_credit(rubric)), 6) > 0

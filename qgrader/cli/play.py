@@ -25,7 +25,7 @@ def play(
     game: GameArgument,
     player: Annotated[
         Path | None,
-        typer.Option(metavar="SUBMISSION", readable=False, help="Watch this zip, tarball or folder play."),
+        typer.Option(metavar="SUBMISSION", readable=False, help="Watch this archive, folder or model play."),
     ] = None,
     seed: StartSeedOption = 0,
     seconds: SecondsOption = 10,

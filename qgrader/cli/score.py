@@ -16,7 +16,7 @@ from qgrader.games.lookup import game_for
 from qgrader.models import SavedModel, load_model
 from qgrader.players.episodes import play_episodes
 from qgrader.players.saved_model import greedy, playable, shape_of
-from qgrader.players.summary import summarise
+from qgrader.players.summary import figure, summarise
 from qgrader.text import plural
 
 
@@ -75,9 +75,9 @@ def _in_seconds(metrics: dict[str, Any]) -> list[str]:
 
 
 def _in_returns(metrics: dict[str, Any]) -> list[str]:
-    low, high = metrics["interval_return"]
+    mean, low, high = map(figure, [metrics["mean_return"], *metrics["interval_return"]])
     lines = [
-        f"Mean return {metrics['mean_return']:.4g} on {metrics['game']} (95%: {low:.4g} to {high:.4g}).",
+        f"Mean return {mean} on {metrics['game']} (95%: {low} to {high}).",
         f"How {plural(metrics['episodes'], 'episode')} ended: {_endings(metrics)}.",
     ]
     goal = f"Credit starts at {metrics['floor']:g}, and the target is {metrics['target']:g}."

@@ -14,8 +14,9 @@ from qgrader.errors import SubmissionError
 from qgrader.games import Game, GridGame
 from qgrader.games.matches import Player
 from qgrader.grading import open_submission
+from qgrader.models import Network, find_models
 from qgrader.players.program import Program
-from qgrader.players.saved_model import greedy
+from qgrader.players.saved_model import greedy, playable, shape_of
 
 # Enough for a slow learner to carry the reward across the largest map.
 _SWEEPS = 100
@@ -26,6 +27,9 @@ def submission_player(
     path: Path, game: Game | GridGame, assignment: Assignment, *, sandbox: bool
 ) -> Iterator[Player]:
     """A submission has a model for the assignment's game. A map it must learn first, like a chain."""
+    if isinstance(game, Game) and (network := _bare_model(path, game, assignment)):
+        yield greedy(network)
+        return
     with open_submission(path, assignment, sandbox=sandbox) as launcher:
         attempt = Attempt(launcher)
         if isinstance(game, Game):
@@ -35,6 +39,14 @@ def submission_player(
         else:
             attempt.program().allow(assignment.limits.run_seconds)
             yield _teach(attempt.program(), game).argmax(axis=1).take
+
+
+def _bare_model(path: Path, game: Game, assignment: Assignment) -> Network | None:
+    shape = shape_of(game)
+    if not (shape and path.is_file()):
+        return None
+    models = [model for model in find_models(path.parent, [path.name], shape) if model.network]
+    return playable(models[0], assignment.model.activation, shape) if models else None
 
 
 def _trained_player(attempt: Attempt) -> Player:

@@ -285,4 +285,4 @@ def test_installing_an_unpromised_package_asks_for_review(tmp_path):
 
 def test_after_a_hanging_build_the_saved_model_plays(tmp_path):
     report = grade(tmp_path, {"build.bash": "sleep 20"}, Assignment(limits=Limits(build_seconds=0.3)))
-    assert (report.score, codes(report)) == (50, ["time-limit"])
+    assert (report.score, codes(report)) == (10 + 30, ["time-limit"])

@@ -227,8 +227,7 @@ def test_score_and_play_take_the_game(tmp_path):
     np.save(tmp_path / "q.npy", best_table("CliffWalking-v1"))
     scored = json.loads(qgrade("score", tmp_path / "q.npy", "--game", "CliffWalking-v1", "--json").stdout)
     assert (scored["mean_return"], scored["interval_return"], scored["episodes"]) == (-13, [-13, -13], 100)
-    (tmp_path / "a.toml").write_text("[points]\nbuild=0\nstart=0\nchain=0\n[play]\ngame='CliffWalking-v1'")
-    shown = qgrade("play", "cliffwalking-v1", "--player", tmp_path / "q.npy", "-a", tmp_path / "a.toml")
+    shown = qgrade("play", "cliffwalking-v1", "--player", tmp_path / "q.npy")
     assert "Return -13 after 13 moves. Ending: goal." in shown.stdout
     refused = qgrade("score", tmp_path / "q.npy", "--game", "Pendulum-v1")
     assert (refused.returncode, "discrete" in refused.stderr) == (2, True)

@@ -115,6 +115,11 @@ def test_an_activation_is_never_guessed(tmp_path):
     assert grade(tmp_path, files, replace(NO_CHAIN, model=ModelRules("tanh"))).score == 60
 
 
+def test_the_activation_that_the_source_names_is_used_and_placed(tmp_path):
+    files = {"main.py": "\nimport torch; layer = torch.nn.Tanh()", "model.json": None, "net.npz": npz()}
+    assert grade(tmp_path, files).check("model").message == "Loaded net.npz with tanh, as main.py:2 names"
+
+
 def test_of_two_models_the_one_that_the_source_names_plays(tmp_path):
     files = {"old_model.json": model_json([0, 0, 1, 0])}
     assert codes(grade(tmp_path, files | MODEL_ONLY).check("model")) == ["ambiguous-model"]
@@ -208,6 +213,13 @@ def test_rescoring_gives_what_grading_again_would(tmp_path):
     assert 0 < again.check("balance").points < 700
     assert rescore(report, other) == replace(again, timing=report.timing)
     assert rescore(report, QUICK_FIVE) is None
+
+
+def test_rescoring_follows_what_a_stand_in_costs_and_whether_it_still_wins(tmp_path):
+    report = grade(tmp_path, {"main.py": program(action="0")}, QUICK)
+    cheap_start = replace(QUICK, points=only(build=10, start=4, model=10, balance=40))
+    assert [one.check("model").points for one in (report, rescore(report, cheap_start))] == [0, 6]
+    assert rescore(report, replace(QUICK, points=only(build=10, start=10, model=10, balance=9))) is None
 
 
 def test_every_check_of_the_rubric_has_a_function():

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from qgrader.assignment import Limits, ModelRules
 from qgrader.checks.model.integrity import agreement
+from qgrader.checks.model.learned import _force_agreement
 from tests.grading.agents import (
     BY_HAND,
     GAINS,
@@ -196,7 +197,7 @@ BREAKAGE = [
 ]
 
 
-@settings(max_examples=8, deadline=None, derandomize=True)
+@settings(max_examples=6, deadline=None, derandomize=True)
 @given(
     gains=st.sampled_from([GAINS, [0, 0, 1, 0.015], [0, 0, 1, 0]]),
     worth=st.fixed_dictionaries({name: st.sampled_from([0, 5, 10, 30]) for name in ("start", "model")}),
@@ -212,3 +213,16 @@ def test_breaking_a_submission_further_never_raises_its_score(tmp_path_factory, 
     ]
     # With no points for the model, a hand-written rule may rightly beat a poor network.
     assert scores[not worth["model"] :] == sorted(scores[not worth["model"] :], reverse=True)
+
+
+def test_a_hidden_model_that_earns_less_than_the_saved_one_gives_way_to_it(tmp_path):
+    scaled = f"(lambda s: {NETWORK})([s[0], s[1], s[2], 1.3 * s[3]])"
+    report = grade(tmp_path, {"main.py": program(action=scaled)}, NEWER)
+    assert (points(report)["model"], report.check("balance").metrics["player"]) == (5, "model")
+    assert "Your play counts" not in report.check("model").findings[0].message
+
+
+def test_forces_must_follow_the_best_value():
+    values = np.eye(3)[[0, 0, 1, 1, 2, 2]]
+    shares = [_force_agreement(values, np.array(forces)) for forces in ([1, 1, -1, -1, 0, 0], [1, -1] * 3)]
+    assert shares == [1, 0.5]

@@ -17,7 +17,7 @@ _SUMMARIES = {
 def check(attempt: Attempt) -> Outcome:
     played, assignment = attempt.once(who_plays), attempt.assignment
     findings = [*played.faults, *reference_findings(attempt.submission, attempt.models)]
-    metrics = {"file": played.file}
+    metrics = {"file": played.file, "stands_in": played.stands_in, "stand_in_gain": played.stand_in_gain}
     if played.faults:
         if not assignment.rubric.keys() & {assignment.play_check, "chain"}:
             findings += attempt.unreported_failure()

@@ -14,6 +14,7 @@ from qgrader.models import Network
 from qgrader.players.episodes import Episodes, play_until_clear
 from qgrader.players.saved_model import activation_in_source, choose, greedy, playable
 from qgrader.results import Finding
+from qgrader.rubric import stand_in_credit, stand_in_wins
 
 # Most models are small and most big files are logs, which are slow to scramble.
 _SMALL_BYTES = 2_000_000
@@ -41,14 +42,20 @@ class Performance(NamedTuple):
     is_guess: bool = False
     # What the play check should say of the program's way of playing. An error is the cause of poor play.
     notes: tuple[Finding, ...] = ()
+    # Whether the model plays for a program that runs, and how much more play credit it earns than that did.
+    stands_in: bool = False
+    stand_in_gain: float | None = None
+
+    @property
+    def play_credit(self) -> float:
+        return self.episodes.credit if self.episodes and self.counts else 0.0
 
     def failing(self, *faults: Finding, model_credit: float = 0.0) -> "Performance":
         return self._replace(faults=(*faults, *self.faults), model_credit=model_credit)
 
     def worth(self, attempt: Attempt) -> float:
         rubric = attempt.assignment.rubric
-        play = self.episodes.credit if self.episodes and self.counts else 0
-        play_points = rubric.get(attempt.assignment.play_check, 0) * play
+        play_points = rubric.get(attempt.assignment.play_check, 0) * self.play_credit
         return round(rubric.get("model", 0) * self.model_credit + play_points, 6)
 
 
@@ -73,7 +80,9 @@ def who_plays(attempt: Attempt) -> Performance:
     stand_in = cache(partial(_stand_in, attempt, program, sample))
     if not episodes.passed:
         model = stand_in()
-        if model.network and model.file and model.worth(attempt) > program.worth(attempt):
+        gain = model.play_credit - episodes.credit
+        program, model = program._replace(stand_in_gain=gain), model._replace(stand_in_gain=gain)
+        if model.network and model.file and stand_in_wins(attempt.assignment.rubric, gain):
             causes = (*filter(None, [episodes.failure]), *program.notes)
             differs = slips.differs(attempt, sample, model.network, model.file)
             return model.failing(differs, *causes, model_credit=model.model_credit)
@@ -154,7 +163,7 @@ def _with_learning(attempt: Attempt, performance: Performance, sample: Sample | 
 
 
 def _stand_in(attempt: Attempt, program: Performance, sample: Sample) -> Performance:
-    """The saved model in place of a program that runs, which costs what a failed `start` would."""
+    """The saved model in place of a program that runs."""
     assert program.episodes
     # What would play if the program did not run. The program may misread that file, or load another.
     models = [_chosen_model(attempt)]
@@ -164,9 +173,9 @@ def _stand_in(attempt: Attempt, program: Performance, sample: Sample) -> Perform
             models.insert(0, Performance("model", None, program.network, program.file))
     played = (_played(attempt, model) for model in models)
     best = max(played, key=lambda model: model.worth(attempt), default=Performance())
-    rubric = attempt.assignment.rubric
-    left = max(1 - rubric.get("start", 0) / rubric.get("model", 1), 0.0)
-    return best._replace(model_credit=best.model_credit * left)
+    if best.faults or not best.player:
+        return best
+    return best._replace(model_credit=stand_in_credit(attempt.assignment.rubric), stands_in=True)
 
 
 def _is_another(network: Network | None, known: Network, sample: Sample) -> bool:
