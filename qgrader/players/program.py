@@ -25,6 +25,9 @@ STATES_A_LINE = 1000
 _TRANSITIONS_A_LINE = 5000
 _MOST_VALUES_A_STATE = 1000
 _REQUEST_SHOWN = 90
+# For a number below each power of ten, what brings its first nine digits before the point.
+_DECADES = 10.0 ** np.arange(-13, 22)
+_SCALES = 10.0 ** np.arange(22, -14, -1)
 # A program can give its own exception any name, so only well-known names are passed on.
 _EXCEPTIONS = {name for name in dir(builtins) if name.endswith("Error")} | {
     "ArrayIndexOutOfBoundsException", "IndexOutOfBoundsException", "NullPointerException",
@@ -184,10 +187,10 @@ def spell(numbers: np.ndarray) -> bytes:
         # This is a check's hottest line. Rounding, and letting the JSON encoder write the shortest form,
         # gives the digits of %.9g in under half its time.
         numbers = numbers.astype(np.float64)
-        scale = 10.0 ** (8 - np.floor(np.log10(np.maximum(np.abs(numbers), 1e-14))))
+        scale = _SCALES[_DECADES.searchsorted(np.abs(numbers), "right")]
         numbers = np.rint(numbers * scale) / scale
-    words = msgspec.json.encode(numbers.ravel().tolist())[1:-1] + b","
-    return words.replace(b".0,", b",").replace(b",", b" ")[:-1]
+    words = msgspec.json.encode(numbers.ravel().tolist())[1:-1].replace(b",", b" ")
+    return (words + b" ").replace(b".0 ", b" ")[:-1] if (numbers == np.rint(numbers)).any() else words
 
 
 def _word(request: bytes) -> str:

@@ -6,6 +6,8 @@ from qgrader.results import Finding
 from qgrader.text import plural, printable
 
 _QUOTED_BYTES = 120
+_DIGITS = b"0123456789"
+_DIGIT_VALUES = bytes.maketrans(_DIGITS, bytes(range(10)))
 # Each request as the handout writes it, and its reply.
 _USAGE = {
     "hello": ("hello 1 GAME", "`ready`"),
@@ -75,12 +77,11 @@ def parse_actions(reply: bytes, count: int, actions: int | None, each: str) -> n
     if actions is None:
         return parse_numbers(reply, count, each)
     text = reply.strip()
-    if len(text) == 2 * count - 1 and text[::2].isdigit() and not text[1::2].strip():
+    if len(text) == 2 * count - 1 and not (text[::2].strip(_DIGITS[:actions]) or text[1::2].strip()):
         # Nearly every reply is single digits, which are read in a twentieth of the time.
-        numbers = np.frombuffer(text[::2], np.uint8) - ord("0")
-    else:
-        numbers = parse_numbers(reply, count, each)
-    chosen = numbers.astype(float).clip(0, actions - 1).astype(np.intp)
+        return np.frombuffer(text[::2].translate(_DIGIT_VALUES), np.uint8).astype(np.intp)
+    numbers = parse_numbers(reply, count, each)
+    chosen = numbers.clip(0, actions - 1).astype(np.intp)
     if (chosen != numbers).any():
         legal = "0 and 1" if actions == 2 else f"whole numbers from 0 to {actions - 1}"
         raise WrongReply(f"only {legal}", "Answer with the index of the action, not its value or its force.")

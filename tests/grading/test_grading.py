@@ -116,7 +116,7 @@ def test_an_activation_is_never_guessed(tmp_path):
 
 
 def test_the_activation_that_the_source_names_is_used_and_placed(tmp_path):
-    files = {"main.py": "\nimport torch; layer = torch.nn.Tanh()", "model.json": None, "net.npz": npz()}
+    files = {"main.py": "import torch\nlayer = torch.nn.Tanh()", "model.json": None, "net.npz": npz()}
     assert grade(tmp_path, files).check("model").message == "Loaded net.npz with tanh, as main.py:2 names"
 
 

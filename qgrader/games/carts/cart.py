@@ -3,7 +3,6 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -93,8 +92,8 @@ class _Carts(Batch):
         self.playing = self.playing[:0]
 
     def copy(self) -> Batch:
-        twin = copy(self)
-        twin.returns, twin.endings = self.returns.copy(), self.endings.copy()
+        twin = object.__new__(_Carts)  # copy.copy is three times as slow
+        vars(twin).update(vars(self), returns=self.returns.copy(), endings=self.endings.copy())
         return twin
 
     def _seconds(self) -> float:

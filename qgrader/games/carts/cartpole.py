@@ -50,7 +50,8 @@ class CartPole(CartGame):
         return states[:, 2]
 
     def force(self, actions: np.ndarray) -> np.ndarray:
-        return np.where(actions == 1, PUSH, -PUSH)
+        forces: np.ndarray = actions * (2 * PUSH) - PUSH
+        return forces
 
     def observe(self, states: np.ndarray) -> np.ndarray:
         return states.astype(np.float32)
