@@ -27,7 +27,6 @@ RACES = {
     "Acrobot-v1": ("Acrobot-v1", 10),
     "LunarLander-v3": ("LunarLander-v3", 10),
 }
-TARGET_RATIO = RACES["CartPole-v1"][1]
 PATIENCE = 1.5  # the peer is stopped at this many times the time that would meet the target
 MAX_MEGABYTES = 150
 
@@ -122,12 +121,12 @@ def mean_seconds_on_course(model: Path) -> float:
     from qlearner.controls import CONTROLS
     from qlearner.qfunctions import load_q
 
-    from qgrader.games import CART_GAMES
+    from qgrader.games.lookup import find_game
     from qgrader.players.episodes import play_episodes
 
     controls = CONTROLS["course"]
     act = partial(controls.act, load_q(model, controls.encode, len(controls.pushes)))
-    return play_episodes(CART_GAMES["course"], act, range(FRESH_SEED, FRESH_SEED + 1000), 10).seconds.mean()
+    return play_episodes(find_game("course"), act, range(FRESH_SEED, FRESH_SEED + 1000)).returns.mean()
 
 
 def shown(game: str, model: Path) -> dict:
