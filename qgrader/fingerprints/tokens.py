@@ -1,7 +1,7 @@
 """Source code as tokens that keep its structure and drop what a disguise changes."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -38,6 +38,8 @@ class Tokens(NamedTuple):
     lines: NDArray[np.int64]
 
 
+# In a class, each file is read for the reference and again for similarity.
+@lru_cache(maxsize=8)
 def tokenize(data: bytes, language: str) -> Tokens:
     words = _pattern(language).findall(b"\n".join(data.removeprefix(b"\xef\xbb\xbf").splitlines()))
     number_of = {word: number for number, word in enumerate(dict.fromkeys(words))}

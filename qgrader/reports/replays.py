@@ -18,15 +18,12 @@ class Replay(NamedTuple):
     first_step: int
     step_seconds: float
     limit: float | None  # in degrees; reports from 0.1.0 have neither this nor the pushes
+    widest_tilt: float
 
     @property
     def poses(self) -> list[Frame]:
         last = len(self.frames) - 1
         return [self.frames[n * last // (STILL_POSES - 1)] for n in range(STILL_POSES)]
-
-    @property
-    def widest_tilt(self) -> float:
-        return max(abs(tilt) for _, tilt, _ in self.frames)
 
     @property
     def half_width(self) -> int:
@@ -46,4 +43,5 @@ def make_replay(episode: dict[str, Any], metrics: dict[str, Any]) -> Replay:
         for x, tilt, force in states
     ]
     limit = round(math.degrees(metrics["fallen_radians"]), 1) if "fallen_radians" in metrics else None
-    return Replay(frames, first, episode["seconds"] / (steps or 1), limit)
+    widest_tilt = round(math.degrees(max(map(abs, episode["tilt"][first:]))), 1)
+    return Replay(frames, first, episode["seconds"] / (steps or 1), limit, widest_tilt)

@@ -73,15 +73,20 @@ class GymnasiumGame(Game):
             best = goals.Spread(0 if self._options.get("sutton_barto_reward") else self.max_steps, 0)
         if best:
             self.ceiling = round(best.mean + best.margin(self.episodes), 6)
+        target = (
+            goals.default_target(threshold, best, self.episodes) if rules.target is None else rules.target
+        )
         if rules.floor is not None:
             self.floor = rules.floor
+        elif target is None:
+            self.floor = -math.inf  # Nothing can be graded, so none is measured.
         elif self.name in KNOWN_FLOORS and not rules.options and self.max_steps == env.spec.max_episode_steps:
             self.floor = KNOWN_FLOORS[self.name]
         else:
             actions = [self.first_action + action for action in range(self.actions)]
             blind = tables.blind_play() if tables else goals.measure_blind_play(self.make(), actions)
             self.floor = goals.default_floor(blind, max(self.episodes, rules.episodes or 0))
-        return goals.default_target(threshold, best, self.episodes) if rules.target is None else rules.target
+        return target
 
     def make(self, render_mode: str | None = None) -> Env:
         """A plain environment, with the course's options and step limit."""
