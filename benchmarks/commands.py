@@ -68,7 +68,9 @@ def cases(scratch):
     yield "check, a model alone", ["check", EXAMPLES / "balances-model-only"], 1
     yield "check, a buggy table learner", ["check", EXAMPLES / "mean-not-max"], 1
     slow = copy_of("passes-python", scratch / "slow", protocol_py=("(FIRST_RATE /", "(0.001 * FIRST_RATE /"))
-    yield "check, a slow network learner", ["check", slow], 1
+    # `network` and `replay` would only wait out their time limits for it.
+    (scratch / "chain.toml").write_text("[points]\nnetwork = 0\nreplay = 0")
+    yield "check, a slow learner's chains", ["check", slow, "-a", scratch / "chain.toml"], 1
     for logs in (20, 200):
         ignoring = with_logs(copy_of("model-not-used", scratch / f"ignoring{logs}"), logs)
         yield f"check, scrambling {logs} files", ["check", ignoring], 1

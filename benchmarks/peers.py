@@ -124,7 +124,7 @@ class Pairs:
     def help(self):
         return in_turn(lambda: timed(QGRADE, "--help"), lambda: timed(self.check50, "--help"), 15)
 
-    def train(self, game="CartPole-v1", seeds=20):
+    def train(self, game="CartPole-v1", seeds=11):
         result = compare_with_stable_baselines3(self.python, game, seeds)
         return Cost(result.ours, result.our_megabytes), Cost(result.theirs, result.their_megabytes)
 
