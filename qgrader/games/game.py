@@ -52,14 +52,17 @@ class Game(ABC):
     target: float
     floor: float
     cap = math.inf
-    # The mean return that no policy passes, where that is known.
-    ceiling = math.inf
     max_steps: int
     episodes = 100
     # How many are played while the result is too close to call.
     most_episodes = 1000
     # The most episodes that are in play at one time.
     at_once = 10_000
+
+    @property
+    def ceiling(self) -> float:
+        """The mean return that no policy passes, where that is known."""
+        return math.inf
 
     @abstractmethod
     def begin(self, seeds: Sequence[int]) -> Batch: ...

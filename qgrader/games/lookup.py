@@ -11,7 +11,7 @@ import msgspec
 
 from qgrader.assignment import FLOOR_SECONDS, Assignment, BalanceRules, PlayRules
 from qgrader.errors import UsageError
-from qgrader.games import CART_GAMES, Game
+from qgrader.games import CART_GAMES, CartGame, Game
 
 
 def game_for(assignment: Assignment, *, graded: bool = True) -> Game:
@@ -23,7 +23,7 @@ def game_for(assignment: Assignment, *, graded: bool = True) -> Game:
             "In an assignment file, set `target` under [play] to the mean return that earns full credit.",
         )
     if graded and game.target > game.ceiling:
-        unit = " s" if game.name in _BUILT_IN else ""
+        unit = " s" if isinstance(game, CartGame) else ""
         raise UsageError(
             f"No policy can reach the target for {game.name}, {game.target:g}{unit}: "
             f"the best gets at most {game.ceiling:.4g}{unit} in {game.max_steps:,} steps.",
@@ -42,7 +42,6 @@ def _cart(rules: BalanceRules) -> Game:
     game.target, game.floor = round(rules.pass_seconds, 9), rules.floor_seconds
     game.cap, game.episodes = rules.target_seconds, rules.episodes
     game.max_steps = game.steps_in(rules.episode_seconds)
-    game.ceiling = rules.episode_seconds
     return game
 
 
@@ -63,7 +62,6 @@ def _game(encoded_rules: bytes) -> Game:
     else:
         game = _BUILT_IN[rules.game]()
         game.max_steps = rules.max_steps or game.max_steps
-        game.ceiling = round(game.max_steps * CART_GAMES[rules.game].step_seconds, 9)
     game.episodes = rules.episodes or game.episodes
     if rules.target is not None:
         game.target, game.cap = rules.target, math.inf

@@ -57,9 +57,14 @@ class Episodes(NamedTuple):
         low, high = self.interval
         return len(self.returns) == 1 or low < round(self.game.target, 4) < high
 
+    @property
+    def ending_names(self) -> tuple[str, ...]:
+        """What `endings` index."""
+        return *self.game.endings, "cut-short"
+
     def ended(self, ending: str) -> np.ndarray:
         """Which episodes ended in that way."""
-        names: np.ndarray = np.array([*self.game.endings, "cut-short"])[self.endings]
+        names: np.ndarray = np.array(self.ending_names)[self.endings]
         return np.asarray(names == ending)
 
     def joined(self, more: "Episodes") -> "Episodes":

@@ -21,7 +21,7 @@ def summarise(episodes: Episodes, player: str, *, pictures: bool = False) -> dic
         "returns": returns.tolist(),
         "target": game.target,
         "floor": game.floor,
-        "endings": {ending: int(episodes.ended(ending).sum()) for ending in (*game.endings, "cut-short")},
+        "endings": {ending: int(episodes.ended(ending).sum()) for ending in episodes.ending_names},
     }
     if game.actions:
         metrics["action_counts"] = np.bincount(episodes.moves.actions, minlength=game.actions).tolist()
@@ -36,7 +36,7 @@ def figure(number: float) -> str:
 
 
 def _in_seconds(episodes: Episodes, game: CartGame) -> dict[str, Any]:
-    seconds, longest = episodes.returns, round(game.max_steps * game.step_seconds, 9)
+    seconds, longest = episodes.returns, game.ceiling
     cap = game.cap if game.cap < math.inf else longest
 
     def bounds(most: float) -> list[float]:
@@ -67,7 +67,7 @@ def _replays(episodes: Episodes, unit: str) -> dict[str, Any]:
         own = moves.episode == episode
         replays[name] = {
             unit: float(episodes.returns[episode]),
-            "ending": (*game.endings, "cut-short")[episodes.endings[episode]],
+            "ending": episodes.ending_names[episodes.endings[episode]],
             "steps": int(own.sum()),
         } | game.replay(episodes.seeds[episode], moves.observations[own], moves.actions[own])
     return replays

@@ -13,8 +13,8 @@ from PIL import Image
 from qgrader.assignment import Assignment, PlayRules
 from qgrader.errors import UsageError
 from qgrader.games.gymnasium import goals
-from qgrader.games.gymnasium.game import KNOWN_FLOORS
-from qgrader.games.lookup import find_game, game_for
+from qgrader.games.gymnasium.game import KNOWN_FLOORS, GymnasiumGame
+from qgrader.games.lookup import _BUILT_IN, find_game, game_for
 from qgrader.grading import grade_submission
 from qgrader.players.episodes import play_episodes, play_until_clear
 from tests.support import codes, only, qgrade, write_tree
@@ -231,6 +231,11 @@ def test_score_and_play_take_the_game(tmp_path):
     assert "Return -13 after 13 moves. Ending: goal." in shown.stdout
     refused = qgrade("score", tmp_path / "q.npy", "--game", "Pendulum-v1")
     assert (refused.returncode, "discrete" in refused.stderr) == (2, True)
+
+
+def test_a_built_in_game_need_not_be_a_cart(monkeypatch):
+    monkeypatch.setitem(_BUILT_IN, "walk", lambda: GymnasiumGame(PlayRules("CliffWalking-v1")))
+    assert game_for(Assignment(play=PlayRules("walk"))).target == -14
 
 
 def test_a_cart_under_play_is_graded_as_under_balance():

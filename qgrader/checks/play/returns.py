@@ -15,7 +15,6 @@ _ENDINGS = {
     "goal": "reached the goal",
     "hole": "fell in a hole",
     "won": "were won",
-    "cut-short": "were cut short",
 }
 
 

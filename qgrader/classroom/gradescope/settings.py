@@ -9,7 +9,6 @@ from qgrader.assignment import Assignment
 
 # Gradescope's presets, as CPUs and megabytes. Its default of half a CPU would halve the time allowed.
 _PRESETS = ((1, 1536), (2, 3072), (4, 6144))
-DEFAULT_MINUTES = 10
 MOST_MINUTES = 40
 _GRADER_MEGABYTES = 256
 _GRADER_SECONDS = 60  # reading models and stepping the game, which no limit counts

@@ -49,6 +49,10 @@ class CartGame(Game):
         over: np.ndarray = (np.abs(self.tilt(states)) > self.fallen_radians) | self.off_track(states)
         return over
 
+    @property
+    def ceiling(self) -> float:
+        return round(self.max_steps * self.step_seconds, 9)
+
     def steps_in(self, seconds: float) -> int:
         return math.ceil(seconds / self.step_seconds - 1e-9)
 

@@ -36,6 +36,7 @@ KNOWN_FLOORS = {
 class GymnasiumGame(Game):
     actions: int
     at_once = 100
+    ceiling: float = math.inf
 
     def __init__(self, rules: PlayRules) -> None:
         self.name, self._options = engine.registered_id(rules.game), rules.options
